@@ -1,0 +1,13 @@
+import os
+from pathlib import Path
+
+import pytest
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of public data sets; tests that need it skip without it."""
+    folder = os.environ.get("ADVGAME_DATA")
+    if not folder or not Path(folder).is_dir():
+        pytest.skip("set ADVGAME_DATA to the folder of public data sets")
+    return Path(folder).resolve()
