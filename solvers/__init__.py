@@ -1,0 +1,4 @@
+
+from solvers.status import Status
+
+__all__ = ["Status"]
