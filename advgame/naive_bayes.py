@@ -1,0 +1,175 @@
+"""Cost-sensitive naive Bayes (section 3 of Dalvi et al.)."""
+
+from numbers import Real
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy import sparse
+from scipy.special import log_softmax
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
+
+from advgame.labels import malicious_index, read_labels
+from advgame.utilities import Utilities
+
+EVENT_MODELS = ("bernoulli", "multinomial", "categorical")
+MAX_CATEGORIES = 1_000_000
+
+
+class NaiveBayes(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """Two-class naive Bayes that predicts the class of the highest expected utility.
+
+    Parameters
+    ----------
+    event_model : "bernoulli" (a value above zero is present), "multinomial" (counts) or
+        "categorical" (codes 0, 1, 2, ...). Each takes dense or sparse input.
+    utilities : the worth of each outcome; by default both errors cost the same.
+    alpha : the count added to every outcome of every feature.
+    fit_prior : whether to learn the classes' frequencies rather than take them as equal.
+    min_categories : the fewest categories of each feature, for codes unseen in training.
+    pos_label : the malicious class; by default `classes_[1]`.
+
+    Attributes
+    ----------
+    class_log_prior_ : shape (2,), in the order of `classes_`.
+    feature_log_prob_ : shape (2, n_features): log P(present) or log P(word). If categorical,
+        shape (2, n_categories_.sum()): each feature's categories, one feature after another.
+    n_categories_ : shape (n_features,); categorical only.
+
+    >>> NaiveBayes().fit([[1, 0], [0, 1]], ["ham", "spam"]).predict([[0, 1]]).tolist()
+    ['spam']
+    """
+
+    def __init__(
+        self,
+        event_model: str = "bernoulli",
+        *,
+        utilities: Utilities | None = None,
+        alpha: float = 1.0,
+        fit_prior: bool = True,
+        min_categories: ArrayLike = 1,
+        pos_label: Any = None,
+    ) -> None:
+        self.event_model = event_model
+        self.utilities = utilities
+        self.alpha = alpha
+        self.fit_prior = fit_prior
+        self.min_categories = min_categories
+        self.pos_label = pos_label
+
+    def fit(self, X: Any, y: ArrayLike) -> Self:
+        """Count the features of X, of shape (n, n_features), in each class."""
+        self._check_parameters()
+        X, y = validate_data(self, X, y, accept_sparse="csr")
+        self.classes_, _ = read_labels(y, self.pos_label)
+        members = (np.asarray(y) == self.classes_[:, None]).astype(np.float64)
+        sizes = members.sum(axis=1, keepdims=True)
+        if self.event_model == "categorical":
+            highest = _codes(X).max(axis=0).toarray().ravel()
+            self.n_categories_ = np.maximum(highest + 1, self.min_categories).astype(np.int64)
+        counts = np.asarray(members @ self._events(X))
+        if self.event_model == "bernoulli":
+            totals = sizes + 2 * self.alpha
+        elif self.event_model == "multinomial":
+            totals = (counts + self.alpha).sum(axis=1, keepdims=True)
+        else:
+            counts[:, self._starts] = sizes - np.add.reduceat(counts, self._starts, axis=1)
+            totals = sizes + self.alpha * np.repeat(self.n_categories_, self.n_categories_)
+        self.feature_log_prob_ = np.log(counts + self.alpha) - np.log(totals)
+        self.class_log_prior_ = np.log(sizes.ravel() / len(y) if self.fit_prior else [0.5, 0.5])
+        return self
+
+    def predict_joint_log_proba(self, X: Any) -> NDArray[np.float64]:
+        """log P(x, class), of shape (n, 2)."""
+        check_is_fitted(self)
+        events = self._events(validate_data(self, X, accept_sparse="csr", reset=False))
+        log_prob = self.feature_log_prob_
+        # Start from the all-zero instance, so that only stored entries cost time.
+        if self.event_model == "bernoulli":
+            at_zero = np.log1p(-np.exp(log_prob))
+            step = log_prob - at_zero
+        elif self.event_model == "multinomial":
+            at_zero, step = np.zeros((2, 1)), log_prob
+        else:
+            at_zero = log_prob[:, self._starts]
+            step = log_prob - np.repeat(at_zero, self.n_categories_, axis=1)
+        return np.asarray(events @ step.T + (self.class_log_prior_ + at_zero.sum(axis=1)))
+
+    def decision_function(self, X: Any) -> NDArray[np.float64]:
+        """The log odds of `classes_[1]` less the utilities' threshold, of shape (n,)."""
+        joint = self.predict_joint_log_proba(X)
+        return joint[:, 1] - joint[:, 0] - self.threshold
+
+    @property
+    def threshold(self) -> float:
+        """The log odds of `classes_[1]` at which the prediction turns."""
+        side = 2 * malicious_index(self.classes_, self.pos_label) - 1
+        return side * (self.utilities or Utilities()).log_threshold
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """The class of the highest expected utility; a tie is innocent."""
+        decision = self.decision_function(X)
+        second = decision > 0 if malicious_index(self.classes_, self.pos_label) else decision >= 0
+        return np.asarray(self.classes_[second.astype(np.intp)])
+
+    def predict_log_proba(self, X: Any) -> NDArray[np.float64]:
+        """log P(class | x), of shape (n, 2). Utilities do not enter."""
+        return np.asarray(log_softmax(self.predict_joint_log_proba(X), axis=1))
+
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        """P(class | x), of shape (n, 2). Utilities do not enter."""
+        return np.exp(self.predict_log_proba(X))
+
+    def _check_parameters(self) -> None:
+        if self.event_model not in EVENT_MODELS:
+            raise ValueError(f"event_model must be one of {EVENT_MODELS}, not {self.event_model!r}")
+        if not (isinstance(self.alpha, Real) and 0 < self.alpha < np.inf):
+            raise ValueError(f"alpha must be a positive number, not {self.alpha!r}")
+        if not isinstance(self.utilities, Utilities | None):
+            raise ValueError(f"utilities must be a Utilities object, not {self.utilities!r}")
+
+    @property
+    def _starts(self) -> NDArray[np.int64]:
+        return np.asarray(np.cumsum(self.n_categories_) - self.n_categories_)
+
+    def _events(self, X: Any) -> Any:
+        """How often each outcome other than zero occurs in each row."""
+        if self.event_model == "bernoulli":
+            return (X > 0).astype(np.float64)
+        if self.event_model == "multinomial":
+            check_non_negative(X, "NaiveBayes (multinomial counts)")
+            return X
+        codes = _codes(X)
+        unseen = np.flatnonzero(codes.data >= self.n_categories_[codes.indices])
+        if len(unseen):
+            raise ValueError(
+                f"feature {codes.indices[unseen[0]]} has the category {codes.data[unseen[0]]}, "
+                "unseen in training; raise min_categories to allow it"
+            )
+        return sparse.csr_array(
+            (np.ones(codes.nnz), self._starts[codes.indices] + codes.data, codes.indptr),
+            shape=(X.shape[0], self.n_categories_.sum()),
+        )
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        tags.classifier_tags.poor_score = True
+        tags.input_tags.sparse = True
+        tags.input_tags.positive_only = self.event_model != "bernoulli"
+        tags.input_tags.categorical = self.event_model == "categorical"
+        return tags
+
+
+def _codes(X: Any) -> Any:
+    check_non_negative(X, "NaiveBayes (category codes)")
+    codes = sparse.csr_array(X, dtype=np.float64, copy=True)
+    codes.sum_duplicates()
+    codes.eliminate_zeros()
+    if np.any(codes.data % 1) or np.any(codes.data >= MAX_CATEGORIES):
+        raise ValueError(
+            f"categorical features must be whole-number codes under {MAX_CATEGORIES:,}; "
+            "put an OrdinalEncoder or a KBinsDiscretizer first"
+        )
+    return codes.astype(np.int64)
