@@ -1,0 +1,29 @@
+"""Strategic selection of features and learners against tampered training data."""
+
+from advgame.selection.additive import AdditiveGame, expected_hits, partition_game
+from advgame.selection.comparison import compare_defences
+from advgame.selection.game import SelectionGame
+from advgame.selection.groups import correlated_groups
+from advgame.selection.poisoning import OneFeatureAttack, mirroring_attack, squaring_attack
+from advgame.selection.rewards import Outcome
+from advgame.selection.selector import Observation, StrategicSelector
+from advgame.selection.solution import Solution
+from advgame.selection.strategies import Attacker, Strategy
+
+__all__ = [
+    "AdditiveGame",
+    "Attacker",
+    "Observation",
+    "OneFeatureAttack",
+    "Outcome",
+    "SelectionGame",
+    "Solution",
+    "StrategicSelector",
+    "Strategy",
+    "compare_defences",
+    "correlated_groups",
+    "expected_hits",
+    "mirroring_attack",
+    "partition_game",
+    "squaring_attack",
+]

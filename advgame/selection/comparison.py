@@ -1,0 +1,94 @@
+"""The worst case of a fitted selector and of its alternatives, on data that none has seen."""
+
+from collections import Counter, defaultdict
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from advgame.selection.game import SelectionGame
+from advgame.selection.measurement import MeasuredPayoffs, Trial
+from advgame.selection.selector import StrategicSelector
+from advgame.selection.strategies import Mix, Strategy
+from advgame.selection.tables import checked_rows
+
+_BLOCKS = 20
+_LISTED_CHOICES = 64
+_SAMPLED_CHOICES = 32
+
+
+def compare_defences(
+    selector: StrategicSelector,
+    X_train: Any,
+    y_train: Any,
+    X_test: Any,
+    y_test: Any,
+    budget: int = 600,
+) -> pd.DataFrame:
+    """Quality on the test rows when an attacker who knows the defence poisons the training rows.
+
+    There is a row for the fitted `selector`'s equilibrium, uniform play, the best fixed choice
+    and a model on all features. The columns are `clean`, `worst_case`, its standard `error`, and
+    `exact`: whether every attack was tried, or only as many as `budget` fits a defence allow.
+
+    >>> from sklearn.linear_model import LogisticRegression
+    >>> signal = np.random.default_rng(0).normal(size=600)
+    >>> X, y = np.column_stack([signal, 2 * signal]), signal > 0
+    >>> selector = StrategicSelector(LogisticRegression(), random_state=0).fit(X[:400], y[:400])
+    >>> compare_defences(selector, X[:400], y[:400], X[400:], y[400:]).worst_case.idxmax()
+    'all features'
+    """
+    split = *checked_rows(selector, X_train, y_train), *checked_rows(selector, X_test, y_test)
+    if len(split[3]) < 3:
+        raise ValueError("at least 3 test rows are needed")
+    game, payoffs = selector.measured_game([split], "quality")
+    rng = np.random.default_rng(0)
+    fixed = selector.solution_.best_fixed
+    defences: dict[str, Mix] = {
+        "equilibrium": selector.solution_.mix,
+        "uniform play": _uniform_play(game, rng),
+        "best fixed choice": {fixed: 1.0},
+        "all features": {Strategy(tuple(range(selector.n_features_in_)), fixed.kind): 1.0},
+    }
+    block = rng.permutation(len(split[3])) % _BLOCKS
+
+    rows = {}
+    with payoffs.progress(budget * len(defences), selector.progress):
+        for name, mix in defences.items():
+            replies = game.worst_case(mix, max(budget, 4 * len(mix) * len(game.prior)))
+            attack = {r.strategy: chance for r, chance in zip(replies, game.prior, strict=True)}
+            sampled = name == "uniform play" and game.choices.size > _LISTED_CHOICES
+            if sampled:  # the attacker knows the rule, not the sample that stands in for it
+                mix = _uniform_play(game, rng)
+            chances = list(mix.values())
+            quality = payoffs.matrix(list(mix), list(attack)) @ game.prior
+            variance = _jackknife_variance(payoffs, mix, attack, block)
+            rows[name] = {
+                "clean": payoffs.matrix(list(mix), [Strategy(())])[:, 0] @ chances,
+                "worst_case": quality @ chances,
+                "error": np.sqrt(variance + sampled * quality.var() / _SAMPLED_CHOICES),
+                "exact": not sampled and all(reply.proven for reply in replies),
+            }
+    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("defence")
+
+
+def _uniform_play(game: SelectionGame, rng: np.random.Generator) -> Mix:
+    if game.choices.size <= _LISTED_CHOICES:
+        return dict.fromkeys(game.choices, 1 / game.choices.size)
+    counts = Counter(game.choices.sample(_SAMPLED_CHOICES, rng))
+    return {choice: count / _SAMPLED_CHOICES for choice, count in counts.items()}
+
+
+def _jackknife_variance(payoffs: MeasuredPayoffs, mix: Mix, attack: Mix, block: Any) -> float:
+    """The variance over test sets, from leaving out each block of rows; it suits any score."""
+    weights: dict[Trial, float] = defaultdict(float)
+    for choice, chance in mix.items():
+        for tampering, prior in attack.items():
+            weights[Trial.of(choice, tampering)] += chance * prior
+    (fold,), blocks = payoffs.folds, np.unique(block)
+    estimates = np.zeros(len(blocks))
+    for trial, weight in weights.items():
+        model = fold.train(payoffs.learners, trial)
+        scores = [fold.score(model, trial.choice, payoffs.scorer, block != b) for b in blocks]
+        estimates += weight * np.array(scores)
+    return float((len(blocks) - 1) * estimates.var())

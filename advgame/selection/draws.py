@@ -1,0 +1,46 @@
+"""The selector's randomness: repeatable with a seed, and unpredictable without one."""
+
+import secrets
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.base import clone
+from sklearn.utils import check_random_state
+
+_SEEDS = 2**31 - 1
+
+
+def seed_from(random_state: int | np.random.RandomState | None) -> int:
+    # scikit-learn's reading of None is numpy's global state, which any code may have seeded.
+    if random_state is None:
+        return secrets.randbelow(_SEEDS)
+    return int(check_random_state(random_state).randint(_SEEDS))
+
+
+def seeded(estimator: Any, seed: int) -> Any:
+    """A clone of `estimator` in which every `random_state` left at None is `seed`."""
+    unset = [
+        name
+        for name, value in estimator.get_params().items()
+        if name.rpartition("__")[2] == "random_state" and value is None
+    ]
+    return clone(estimator).set_params(**dict.fromkeys(unset, seed))
+
+
+def draw_rows(X: Any, probabilities: NDArray[np.float64], seed: int | None) -> NDArray[np.intp]:
+    """An index into `probabilities` for each row.
+
+    With a seed the draw hashes the row, so it does not depend on the other rows of the call.
+    Without one nothing is stored, so a saved copy of a model does not repeat or reveal its draws.
+    """
+    if seed is None:
+        bits = np.frombuffer(secrets.token_bytes(8 * len(X)), dtype=np.uint64)
+    else:
+        table = pd.DataFrame(X)
+        numbers = table.select_dtypes(["number", "bool"]).astype(float) + 0.0  # 1 is 1.0, -0 is 0
+        table = pd.concat([numbers, table.select_dtypes(exclude=["number", "bool"])], axis=1)
+        hashes = pd.util.hash_pandas_object(table, index=False).to_numpy()
+        bits = pd.util.hash_array(hashes ^ np.uint64(seed))
+    return np.searchsorted(np.cumsum(probabilities)[:-1], bits / 2.0**64, side="right")

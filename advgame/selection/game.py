@@ -1,0 +1,121 @@
+"""The game of Farchi et al. under any payoff."""
+
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from advgame.selection.double_oracle import double_oracle
+from advgame.selection.groups import Columns
+from advgame.selection.payoffs import FunctionPayoffs, Payoffs
+from advgame.selection.replies import MAX_ENUMERATED, Reply, ReplySearch
+from advgame.selection.solution import MatrixGame, Solution
+from advgame.selection.strategies import Attacker, Mix, Space, Strategy
+
+METHODS = ("auto", "enumerate", "double_oracle")
+DEFAULT_BUDGET = 100_000
+
+
+class SelectionGame:
+    """The learner picks an algorithm and one feature a group; the attacker, one feature a group.
+
+    `payoff(choice, tampering)` takes two `Strategy` values and is what the learner maximises.
+    `groups` partitions the columns, by position or by their `names`. The attacker is one of
+    `attackers`, drawn by their priors; by default there is one, who reaches everything.
+
+    >>> def payoff(choice, tampering):
+    ...     return 0.5 if choice.features == tampering.features else 0.9
+    >>> round(SelectionGame([[0, 1], [2, 3]], payoff).solve().value, 3)
+    0.8
+    """
+
+    def __init__(
+        self,
+        groups: Sequence[Sequence[Hashable]],
+        payoff: Callable[[Strategy, Strategy], float] | Payoffs,
+        attackers: Sequence[Attacker] | None = None,
+        n_learners: int = 1,
+        names: Iterable[Hashable] | None = None,
+    ) -> None:
+        self.columns = Columns(range(sum(map(len, groups))) if names is None else names)
+        self.groups = self.columns.partition(groups)
+        attackers = [Attacker()] if attackers is None else attackers
+        if not attackers or n_learners < 1:
+            raise ValueError("a game needs at least one learner and one attacker")
+        self.payoffs = payoff if isinstance(payoff, Payoffs) else FunctionPayoffs(payoff)
+        self.choices = Space(self.groups, len(self.groups), range(n_learners))
+        self.tamperings = [a.space(self.groups, self.columns, i) for i, a in enumerate(attackers)]
+        self.prior = [a.prior / sum(other.prior for other in attackers) for a in attackers]
+
+    def solve(
+        self,
+        method: str = "auto",
+        budget: int = DEFAULT_BUDGET,
+        random_state: int | None = 0,
+        progress: bool = False,
+    ) -> Solution:
+        """Find a dominant choice or an equilibrium, evaluating at most `budget` new payoffs.
+
+        "auto" enumerates the game if the budget allows, and otherwise uses the double oracle.
+        """
+        if method not in METHODS:
+            raise ValueError(f"unknown method {method!r}; choose from {', '.join(METHODS)}")
+        cells = self.choices.size * sum(space.size for space in self.tamperings)
+        if method != "double_oracle" and cells <= MAX_ENUMERATED:
+            choices = list(self.choices)
+            tamperings = [tampering for space in self.tamperings for tampering in space]
+            if (cost := self.payoffs.cost(choices, tamperings, budget)) <= budget:
+                with self.payoffs.progress(cost, progress):
+                    return MatrixGame(self.payoffs, choices, tamperings, self.prior).solve()
+        if method == "enumerate":
+            limit = f"{MAX_ENUMERATED:,} cells" if cells > MAX_ENUMERATED else "the budget"
+            raise ValueError(
+                f"the game is too large to enumerate: it exceeds {limit}; use method='auto'"
+            )
+        with self.payoffs.progress(budget, progress):
+            return double_oracle(self, budget, np.random.default_rng(random_state))
+
+    def best_response(
+        self,
+        frequencies: Mapping[Any, float],
+        budget: int = DEFAULT_BUDGET,
+        random_state: int | None = 0,
+    ) -> Reply:
+        """The best choice against an attacker who tampers with these columns this often.
+
+        >>> game = SelectionGame([[0, 1]], lambda mine, theirs: float(mine != theirs))
+        >>> game.best_response({(0,): 9, (1,): 1})
+        Reply(strategy=Strategy(features=(1,), kind=0), payoff=0.9, proven=True)
+        """
+        search = ReplySearch(self, budget, np.random.default_rng(random_state))
+        return search.best(self.choices, self.observed_attack(frequencies))
+
+    def worst_case(
+        self, mix: Mix, budget: int = DEFAULT_BUDGET, random_state: int | None = 0
+    ) -> list[Reply]:
+        """Each attacker type's best reply to the learner's `mix`."""
+        rng = np.random.default_rng(random_state)
+        share = budget // len(self.tamperings)
+        return [ReplySearch(self, share, rng).best(space, mix) for space in self.tamperings]
+
+    def observed_attack(self, frequencies: Mapping[Any, float]) -> Mix:
+        """`frequencies` as chances. A key is a `Strategy`, or the first type's columns."""
+        counts = np.array(list(frequencies.values()), dtype=float)
+        if not (np.isfinite(counts).all() and (counts >= 0).all() and counts.sum() > 0):
+            raise ValueError("frequencies must be finite, not negative, and not all zero")
+        attack: dict[Strategy, float] = {}
+        for seen, chance in zip(frequencies, (counts / counts.sum()).tolist(), strict=True):
+            tampering = self.tampering(seen)
+            attack[tampering] = attack.get(tampering, 0) + chance
+        return attack
+
+    def tampering(self, seen: Strategy | Sequence[Hashable]) -> Strategy:
+        """Tampered columns as a `Strategy`, once it is certain that the attacker reaches them."""
+        columns, kind = (seen.features, seen.kind) if isinstance(seen, Strategy) else (seen, 0)
+        if kind not in range(len(self.prior)):
+            raise ValueError(f"unknown attacker type {kind!r}")
+        features = set(self.columns.positions(columns))
+        if beyond := features - self.tamperings[kind].features:
+            names = [self.columns.names[feature] for feature in sorted(beyond)]
+            raise ValueError(f"columns {names} are beyond the reach of attacker type {kind}")
+        return Strategy(tuple(sorted(features)), kind)

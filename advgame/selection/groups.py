@@ -1,0 +1,124 @@
+"""The partition of a table's columns into groups that can stand in for each other."""
+
+import difflib
+from collections import Counter
+from collections.abc import Hashable, Iterable, Sequence
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.cluster.hierarchy import cut_tree, linkage
+from scipy.spatial.distance import squareform
+
+MAX_COLUMNS = 10_000
+_SAMPLED_ROWS = 10_000
+_BINS = 10
+_COMMON_VALUES = 50
+
+
+def correlated_groups(
+    X: Any, min_correlation: float = 0.6, n_groups: int | None = None
+) -> list[list[int]]:
+    """Partition the columns of `X` (rows, columns) by average-linkage clustering.
+
+    Groups merge while their mean correlation is at least `min_correlation`, or, if `n_groups`
+    is given, until that many are left. Numbers are compared by rank correlation and categories
+    by Cramér's V. A constant column correlates with nothing. Returns column positions.
+
+    >>> correlated_groups([[1, 5, -2], [2, 1, -4], [3, 1, -6], [4, 5, -8]])
+    [[0, 2], [1]]
+    """
+    table = pd.DataFrame(X)
+    n_columns = table.shape[1]
+    if not 0 < min_correlation <= 1:
+        raise ValueError(f"min_correlation must be above 0 and at most 1, not {min_correlation}")
+    if not 1 <= n_columns <= MAX_COLUMNS:
+        raise ValueError(
+            f"groups can be found among 1 to {MAX_COLUMNS:,} columns, not {n_columns:,}; "
+            "give the groups yourself"
+        )
+    if n_groups is not None and not 1 <= n_groups <= n_columns:
+        raise ValueError(f"n_groups must be from 1 to {n_columns}, not {n_groups}")
+    if n_columns == 1:
+        return [[0]]
+    if len(table) > _SAMPLED_ROWS:
+        table = table.sample(_SAMPLED_ROWS, random_state=0)
+    distance = squareform(1 - _correlations(table), checks=False).clip(0, 1)
+    tree = linkage(distance, method="average")
+    if n_groups is None:
+        n_groups = n_columns - int(np.sum(tree[:, 2] <= 1 - min_correlation + 1e-9))
+    labels = cut_tree(tree, n_clusters=n_groups).ravel()
+    return sorted(np.flatnonzero(labels == label).tolist() for label in np.unique(labels))
+
+
+def _correlations(table: pd.DataFrame) -> NDArray[np.float64]:
+    numeric = np.array([pd.api.types.is_numeric_dtype(dtype) for dtype in table.dtypes])
+    ranks = table.loc[:, numeric].astype(float).rank()
+    # A missing value sits at the mean rank, where it adds nothing to any correlation.
+    centred = (ranks - ranks.mean()).fillna(0).to_numpy(dtype=float)
+    lengths = np.linalg.norm(centred, axis=0)
+    unit = centred / np.where(lengths > 0, lengths, 1)
+    result = np.zeros((len(numeric), len(numeric)))
+    result[np.ix_(numeric, numeric)] = np.abs(unit.T @ unit)
+    if not numeric.all():
+        codes = [_codes(column) for _, column in table.items()]
+        for i in np.flatnonzero(~numeric):
+            result[i] = result[:, i] = [_cramers_v(codes[i], other) for other in codes]
+    return result
+
+
+def _codes(column: pd.Series) -> NDArray[np.intp]:
+    """Number a column's common categories, or its deciles, from zero."""
+    if pd.api.types.is_numeric_dtype(column):
+        column = np.ceil(column.astype(float).rank(pct=True) * _BINS)
+    common = column.isin(column.value_counts().index[:_COMMON_VALUES])
+    return np.asarray(pd.factorize(column.where(common), use_na_sentinel=False)[0])
+
+
+def _cramers_v(first: NDArray[np.intp], second: NDArray[np.intp]) -> float:
+    """Cramér's V, less what chance alone gives tables of this shape."""
+    rows, columns = first.max() + 1, second.max() + 1
+    if min(rows, columns) < 2:
+        return 0.0
+    counts = np.bincount(first * columns + second, minlength=rows * columns).reshape(rows, columns)
+    dependence = np.sum(counts**2 / np.outer(counts.sum(axis=1), counts.sum(axis=0))) - 1
+    chance = (rows - 1) * (columns - 1) / (len(first) - 1)
+    room = min(rows, columns) - 1 - chance
+    return float(np.sqrt(max(dependence - chance, 0) / room)) if room > 1e-9 else 0.0
+
+
+class Columns:
+    """The names of a table's columns, by which users may refer to them instead of by position."""
+
+    def __init__(self, names: Iterable[Hashable]) -> None:
+        self.names = list(names)
+        self._position = {name: i for i, name in enumerate(self.names)}
+
+    def positions(self, columns: Iterable[Hashable]) -> list[int]:
+        """The position of each column, given by name or by position."""
+        if isinstance(columns, str) or not isinstance(columns, Iterable):
+            raise ValueError(f"expected a list of columns, not {columns!r}")
+        return [self._find(column) for column in columns]
+
+    def partition(self, groups: Iterable[Sequence[Hashable]]) -> list[list[int]]:
+        """`groups` as positions, once it is certain that every column is in exactly one."""
+        partition = [self.positions(group) for group in groups]
+        if not partition or not all(partition):
+            raise ValueError("groups must be a list of non-empty lists of columns")
+        counts = Counter(column for group in partition for column in group)
+        if repeated := [self.names[i] for i, count in counts.items() if count > 1]:
+            raise ValueError(f"groups overlap: these columns appear twice: {repeated[:10]}")
+        if missing := [name for i, name in enumerate(self.names) if i not in counts]:
+            raise ValueError(f"groups are incomplete: these columns are in none: {missing[:10]}")
+        return partition
+
+    def _find(self, column: Hashable) -> int:
+        if isinstance(column, Integral) and 0 <= int(column) < len(self.names):
+            return int(column)
+        if isinstance(column, str) and column in self._position:
+            return self._position[column]
+        near = difflib.get_close_matches(str(column), [n for n in self.names if isinstance(n, str)])
+        hint = f"did you mean {near[0]!r}?" if near else f"there are {len(self.names)} columns"
+        raise ValueError(f"unknown column {column!r}; {hint}")

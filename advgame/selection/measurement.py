@@ -1,0 +1,170 @@
+"""Payoffs measured by training on tampered data and scoring on clean, held-out rows."""
+
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import batched, chain
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from joblib import Parallel, delayed, effective_n_jobs
+from numpy.typing import NDArray
+from scipy.special import stdtrit
+from sklearn import config_context
+from sklearn.base import clone
+
+from advgame.selection.payoffs import Payoffs, finite
+from advgame.selection.poisoning import Attack
+from advgame.selection.rewards import Outcome, Reward
+from advgame.selection.strategies import Mix, Strategy, hits
+
+type Scorer = Callable[[Any, Any, Any], float]
+
+_TRIALS_PER_JOB = 32
+
+
+def take(X: Any, rows: Any = slice(None), columns: Any = slice(None)) -> Any:
+    """Rows and columns of an array or a DataFrame, by position."""
+    return X.iloc[rows, columns] if isinstance(X, pd.DataFrame) else X[rows][:, columns]
+
+
+class Trial(NamedTuple):
+    """All that a learner's quality depends on: its choice, and which type hit which features."""
+
+    choice: Strategy
+    hits: tuple[int, ...] = ()
+    attacker: int = 0
+
+    @classmethod
+    def of(cls, choice: Strategy, tampering: Strategy) -> "Trial":
+        hit = hits(choice, tampering)
+        return cls(choice, hit, tampering.kind if hit else 0)
+
+
+class Quality(NamedTuple):
+    """The mean score over the folds, and half the width of its 95% interval."""
+
+    mean: float
+    margin: float
+
+    @classmethod
+    def of(cls, scores: Sequence[float]) -> "Quality":
+        n = len(scores)
+        margin = stdtrit(n - 1, 0.975) * np.std(scores, ddof=1) / np.sqrt(n) if n > 1 else 0
+        return cls(float(np.mean(scores)), float(margin))
+
+
+@dataclass(frozen=True, eq=False)
+class Fold:
+    """Training rows, whose clean columns are followed by each attacker's copy, and test rows."""
+
+    X_train: Any
+    y_train: NDArray[Any]
+    X_test: Any
+    y_test: NDArray[Any]
+
+    @classmethod
+    def tampered(
+        cls,
+        train: tuple[Any, NDArray[Any]],
+        test: tuple[Any, NDArray[Any]],
+        attacks: Sequence[tuple[Attack, set[int]]],
+        seed: Sequence[int],
+    ) -> "Fold":
+        """Apply each attack to the training columns in its reach."""
+        X, y = train
+        table = pd.DataFrame(X).reset_index(drop=True)
+        columns = [column for _, column in table.items()]
+        copies = [
+            _tamper(column, y, attack, np.random.default_rng([*seed, i])) if i in reach else column
+            for attack, reach in attacks
+            for i, column in enumerate(columns)
+        ]
+        joined = pd.concat(columns + copies, axis=1).copy()  # the copy gathers the columns
+        return cls(joined if isinstance(X, pd.DataFrame) else joined.to_numpy(), y, *test)
+
+    def train(self, learners: Sequence[Any], trial: Trial) -> Any:
+        shift, hit = self.X_test.shape[1] * (1 + trial.attacker), set(trial.hits)
+        columns = [feature + shift * (feature in hit) for feature in trial.choice.features]
+        X = take(self.X_train, columns=columns)
+        return clone(learners[trial.choice.kind]).fit(X, self.y_train)
+
+    def score(self, model: Any, choice: Strategy, scorer: Scorer, rows: Any = slice(None)) -> float:
+        return scorer(model, take(self.X_test, rows, list(choice.features)), self.y_test[rows])
+
+
+def _tamper(
+    column: pd.Series, y: NDArray[Any], attack: Attack, rng: np.random.Generator
+) -> pd.Series:
+    try:
+        values = np.asarray(attack(column.to_numpy(copy=True), y.copy(), rng))
+    except ValueError as error:
+        raise ValueError(f"cannot tamper with column {column.name!r}: {error}") from error
+    if values.shape != column.shape:
+        raise ValueError(f"an attack must return one value a row, not shape {values.shape}")
+    dtype = None if pd.api.types.is_numeric_dtype(column) else column.dtype
+    return pd.Series(values, name=column.name, dtype=dtype)
+
+
+def _run(
+    trials: Sequence[Trial], learners: Sequence[Any], folds: Sequence[Fold], scorer: Scorer
+) -> list[Quality]:
+    def measure(trial: Trial) -> Quality:
+        return Quality.of([f.score(f.train(learners, trial), trial.choice, scorer) for f in folds])
+
+    first = measure(trials[0])
+    # The first trial has vetted the parameters, and repeating that is much of a small fit.
+    with config_context(skip_parameter_validation=True):
+        return [first, *map(measure, trials[1:])]
+
+
+class MeasuredPayoffs(Payoffs):
+    """An evaluation is one `Trial`, which costs one fit a fold."""
+
+    def __init__(
+        self,
+        learners: Sequence[Any],
+        folds: Sequence[Fold],
+        scorer: Scorer,
+        reward: Reward,
+        n_jobs: int | None,
+    ) -> None:
+        super().__init__()
+        self.learners, self.folds, self.scorer = learners, folds, scorer
+        self._reward, self._n_jobs = reward, n_jobs
+        self.corrections: dict[Trial | Strategy, float] = {}
+
+    def observe(
+        self, choice: Strategy, quality: float, attack: Mix, certain: bool, weight: float
+    ) -> None:
+        """Move the quality expected of `choice` by `weight` of the way to the `quality` seen.
+
+        If the one tampering in `attack` is `certain`, only that payoff moves; else the whole row.
+        """
+        self.matrix([choice], list(attack))
+        trials = [Trial.of(choice, tampering) for tampering in attack]
+        expected = np.dot([self._quality(trial) for trial in trials], list(attack.values()))
+        key = trials[0] if certain else choice
+        self.corrections[key] = self.corrections.get(key, 0) + weight * (quality - expected)
+
+    def _needs(self, choice: Strategy, tampering: Strategy) -> Iterable[Hashable]:
+        return Trial(choice), Trial.of(choice, tampering)
+
+    def _evaluate(self, keys: list[Any]) -> Iterable[Quality]:
+        if not keys:
+            return []
+        size = min(_TRIALS_PER_JOB, -(-len(keys) // effective_n_jobs(self._n_jobs)))
+        jobs = (
+            delayed(_run)(trials, self.learners, self.folds, self.scorer)
+            for trials in batched(keys, size)
+        )
+        return chain.from_iterable(Parallel(self._n_jobs, return_as="generator")(jobs))
+
+    def _payoff(self, choice: Strategy, tampering: Strategy) -> float:
+        clean, trial = self.known[Trial(choice)], Trial.of(choice, tampering)
+        outcome = Outcome(clean.mean, self._quality(trial), clean.margin, len(trial.hits))
+        return finite(self._reward(outcome), choice, tampering)
+
+    def _quality(self, trial: Trial) -> float:
+        correction = self.corrections.get(trial, 0) + self.corrections.get(trial.choice, 0)
+        return float(self.known[trial].mean + correction)

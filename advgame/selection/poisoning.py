@@ -1,0 +1,71 @@
+"""Attacks on one column of the training data.
+
+An attack is any callable `attack(values, y, rng)` that returns the tampered `values` (rows,).
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+type Attack = Callable[[NDArray[Any], NDArray[Any], np.random.Generator], NDArray[Any]]
+
+
+@dataclass(frozen=True)
+class OneFeatureAttack:
+    """Replace a share `rate` (the paper's epsilon) of the values by draws that ignore the label.
+
+    A draw copies a value from a class picked at random, so its mean u is midway between the
+    class means, and each class mean m moves to (1 - rate) m + rate u. Copies are valid values
+    of any column, categories too.
+
+    >>> values, y = np.array([0.0, 10.0] * 5000), np.array([0, 1] * 5000)
+    >>> tampered = OneFeatureAttack(rate=0.4)(values, y, np.random.default_rng(0))
+    >>> round(tampered[y == 0].mean()), round(tampered[y == 1].mean())
+    (2, 8)
+    """
+
+    rate: float = 1.0
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.rate <= 1:
+            raise ValueError(f"the attack's rate must be from 0 to 1, not {self.rate}")
+
+    def __call__(
+        self, values: NDArray[Any], y: NDArray[Any], rng: np.random.Generator
+    ) -> NDArray[Any]:
+        _, label, counts = np.unique(y, return_inverse=True, return_counts=True)
+        donors = rng.choice(len(y), len(y), p=1 / (counts[label] * len(counts)))
+        return np.where(rng.random(len(y)) < self.rate, values[donors], values)
+
+
+def squaring_attack(
+    values: NDArray[Any], y: NDArray[Any], rng: np.random.Generator
+) -> NDArray[np.float64]:
+    """Replace every value by its square.
+
+    >>> squaring_attack(np.array([-2, 3]), np.array([0, 1]), np.random.default_rng())
+    array([4., 9.])
+    """
+    return _numbers(values, "squaring") ** 2
+
+
+def mirroring_attack(
+    values: NDArray[Any], y: NDArray[Any], rng: np.random.Generator
+) -> NDArray[np.float64]:
+    """Reflect the values about their mean, so that a model learns the column's effect backwards.
+
+    >>> mirroring_attack(np.array([1, 2, 6]), np.array([0, 0, 1]), np.random.default_rng())
+    array([5., 4., 0.])
+    """
+    numbers = _numbers(values, "mirroring")
+    return np.asarray(2 * np.nanmean(numbers) - numbers)
+
+
+def _numbers(values: NDArray[Any], attack: str) -> NDArray[np.float64]:
+    try:
+        return values.astype(float)
+    except (TypeError, ValueError):
+        raise ValueError(f"the {attack} attack needs numbers, not categories") from None
