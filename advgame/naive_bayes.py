@@ -68,7 +68,7 @@ class NaiveBayes(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if self.event_model == "categorical":
             highest = _codes(X).max(axis=0).toarray().ravel()
             self.n_categories_ = np.maximum(highest + 1, self.min_categories).astype(np.int64)
-        counts = np.asarray(members @ self._events(X))
+        counts = np.asarray(members @ self.events(X))
         if self.event_model == "bernoulli":
             totals = sizes + 2 * self.alpha
         elif self.event_model == "multinomial":
@@ -83,18 +83,22 @@ class NaiveBayes(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def predict_joint_log_proba(self, X: Any) -> NDArray[np.float64]:
         """log P(x, class), of shape (n, 2)."""
         check_is_fitted(self)
-        events = self._events(validate_data(self, X, accept_sparse="csr", reset=False))
+        events = self.events(validate_data(self, X, accept_sparse="csr", reset=False))
+        at_zero, step = self.log_terms()
+        return np.asarray(events @ step.T + (self.class_log_prior_ + at_zero.sum(axis=1)))
+
+    def log_terms(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """Each feature's log likelihood at zero, shape (2, n_features), and what each of `events`
+        adds to it. Starting from the all-zero instance, only stored entries cost time.
+        """
         log_prob = self.feature_log_prob_
-        # Start from the all-zero instance, so that only stored entries cost time.
+        if self.event_model == "multinomial":
+            return np.zeros_like(log_prob), log_prob
         if self.event_model == "bernoulli":
             at_zero = np.log1p(-np.exp(log_prob))
-            step = log_prob - at_zero
-        elif self.event_model == "multinomial":
-            at_zero, step = np.zeros((2, 1)), log_prob
-        else:
-            at_zero = log_prob[:, self._starts]
-            step = log_prob - np.repeat(at_zero, self.n_categories_, axis=1)
-        return np.asarray(events @ step.T + (self.class_log_prior_ + at_zero.sum(axis=1)))
+            return at_zero, log_prob - at_zero
+        at_zero = log_prob[:, self._starts]
+        return at_zero, log_prob - np.repeat(at_zero, self.n_categories_, axis=1)
 
     def decision_function(self, X: Any) -> NDArray[np.float64]:
         """The log odds of `classes_[1]` less the utilities' threshold, of shape (n,)."""
@@ -133,7 +137,7 @@ class NaiveBayes(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def _starts(self) -> NDArray[np.int64]:
         return np.asarray(np.cumsum(self.n_categories_) - self.n_categories_)
 
-    def _events(self, X: Any) -> Any:
+    def events(self, X: Any) -> Any:
         """How often each outcome other than zero occurs in each row."""
         if self.event_model == "bernoulli":
             return (X > 0).astype(np.float64)

@@ -1,0 +1,162 @@
+"""The scikit-learn selector."""
+
+from itertools import islice
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator
+from sklearn.feature_selection import SelectorMixin
+from sklearn.model_selection import StratifiedKFold, check_cv
+from sklearn.utils import ClassifierTags, get_tags
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from advgame.labels import read_labels
+from advgame.measurement.costs import MeasurementCosts, read_costs
+from advgame.measurement.plain import Folds, PlainTrials
+from advgame.measurement.search import Step, Trials, beats, forward_steps
+from advgame.naive_bayes import NaiveBayes
+from advgame.progress import track
+
+
+class UtilitySelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
+    """Greedily keeps the features that add more held-out utility than they cost to measure.
+
+    Parameters
+    ----------
+    estimator : the `NaiveBayes` that will use the features, with its event model and utilities.
+    measurement_costs : what measuring a feature costs per instance (V_i), in units of utility.
+        One number, one per feature, or a mapping by name in which unlisted features are free.
+        A feature of infinite cost is never kept.
+    min_features, max_features : the fewest and the most to keep; None is no limit.
+    patience : stop after this many steps in a row without a new best net utility.
+    cv : a number of stratified, shuffled folds, a splitter, or a list of (train, test) rows.
+    feature_names : the words or names of a bare matrix's columns.
+    random_state : the seed of the shuffle.
+    progress : whether to show a progress bar on a terminal.
+
+    Attributes
+    ----------
+    selected_ : the positions of the features kept, in the order of their choice.
+    net_utility_ : their held-out utility less their cost. It guided the search, so it is
+        optimistic: measure the final model on other rows.
+    path_ : a DataFrame with a line per step tried, from step 0 with no feature: `feature`,
+        `utility`, `cost` (of all features so far), `net_utility` and `kept`.
+
+    >>> X, y = [[1, 1, 0], [0, 0, 0], [1, 1, 1], [0, 0, 1]] * 5, [1, 0, 1, 0] * 5
+    >>> UtilitySelector(measurement_costs=[0.3, 0.1, 0.1]).fit(X, y).get_support().tolist()
+    [False, True, False]
+    """
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        measurement_costs: MeasurementCosts = 0.0,
+        *,
+        min_features: int = 1,
+        max_features: int | None = None,
+        patience: int = 20,
+        cv: Any = 5,
+        feature_names: ArrayLike | None = None,
+        random_state: Any = 0,
+        progress: bool = True,
+    ) -> None:
+        self.estimator = estimator
+        self.measurement_costs = measurement_costs
+        self.min_features = min_features
+        self.max_features = max_features
+        self.patience = patience
+        self.cv = cv
+        self.feature_names = feature_names
+        self.random_state = random_state
+        self.progress = progress
+
+    def fit(self, X: Any, y: ArrayLike) -> Self:
+        """Choose among the columns of X, of shape (n, n_features), dense or sparse."""
+        self._check_parameters()
+        X, labels = validate_data(self, X, y, accept_sparse="csr")
+        names = self._names()
+        costs = read_costs(self.measurement_costs, names)
+        if (available := np.isfinite(costs).sum()) < self.min_features:
+            raise ValueError(
+                f"min_features is {self.min_features}, but only {available} features "
+                "can be measured at a finite cost"
+            )
+        read_labels(labels, self._model.pos_label)
+        trials = PlainTrials(self._model, X, labels, self._folds(X, labels))
+        steps, kept = self._search(trials, costs)
+        self.selected_ = np.array([step.feature for step in steps[1 : kept + 1]], np.intp)
+        self.net_utility_ = float(steps[kept].net_utility)
+        self.path_ = pd.DataFrame(steps).assign(
+            feature=[None, *(names[step.feature] for step in steps[1:])],
+            net_utility=[step.net_utility for step in steps],
+            kept=np.arange(len(steps)) <= kept,
+        )
+        return self
+
+    def _search(self, trials: Trials, costs: NDArray[np.float64]) -> tuple[list[Step], int]:
+        """The steps tried, and the shortest run of them that has the best net utility."""
+        steps, kept = [Step(-1, trials.bare, 0.0)], 0
+        ahead = islice(forward_steps(trials, costs), self.max_features)
+        for step in track(ahead, "Selecting features", self.max_features, self.progress):
+            size = len(steps)
+            steps.append(step)
+            if size <= self.min_features or beats(step.net_utility, steps[kept].net_utility):
+                kept = size
+            can_gain = beats(trials.ceiling - step.cost, steps[kept].net_utility)
+            if size >= self.min_features and (size - kept >= self.patience or not can_gain):
+                break
+        return steps, kept
+
+    def _folds(self, X: Any, y: NDArray[Any]) -> Folds:
+        cv = self.cv
+        if isinstance(cv, Integral):
+            rarest = np.unique(y, return_counts=True)[1].min()
+            if rarest < 2:
+                raise ValueError("holding rows out needs at least two instances of each class")
+            cv = StratifiedKFold(min(cv, rarest), shuffle=True, random_state=self.random_state)
+        folds = [(np.asarray(train), np.asarray(test)) for train, test in check_cv(cv).split(X, y)]
+        if not folds or not all(len(test) for _, test in folds):
+            raise ValueError("cv must give at least one fold, and test rows in each")
+        return folds
+
+    def _names(self) -> list[str]:
+        names = self.feature_names
+        if names is None:
+            names = getattr(self, "feature_names_in_", np.arange(self.n_features_in_))
+        if np.shape(names) != (self.n_features_in_,):
+            raise ValueError(
+                f"mismatched lengths: {np.size(names)} feature_names "
+                f"for {self.n_features_in_} features"
+            )
+        return list(map(str, np.asarray(names, object)))
+
+    @property
+    def _model(self) -> Any:
+        return NaiveBayes() if self.estimator is None else self.estimator
+
+    def _check_parameters(self) -> None:
+        if not isinstance(self._model, NaiveBayes):
+            raise ValueError(f"estimator must be advgame's NaiveBayes, not {self.estimator!r:.60}")
+        least = {"min_features": 0, "patience": 1}
+        if self.max_features is not None:
+            least["max_features"] = self.min_features
+        for name, low in least.items():
+            if not isinstance(value := getattr(self, name), Integral) or int(value) < low:
+                raise ValueError(f"{name} must be a whole number from {low}, not {value!r}")
+
+    def _get_support_mask(self) -> NDArray[np.bool_]:
+        check_is_fitted(self)
+        mask = np.zeros(self.n_features_in_, np.bool_)
+        mask[self.selected_] = True
+        return mask
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags = get_tags(self._model).input_tags
+        tags.target_tags.required = True
+        tags.classifier_tags = ClassifierTags(multi_class=False)
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
