@@ -45,7 +45,9 @@ def payoff_matrix(payoffs: ArrayLike) -> NDArray[np.float64]:
     try:
         matrix = np.asarray(payoffs)
         if matrix.size <= MAX_PAYOFFS:
-            matrix = matrix.astype(float, copy=False)
+            matrix = matrix.astype(
+                float, casting="unsafe" if matrix.dtype == object else "same_kind", copy=False
+            )
     except (TypeError, ValueError) as error:
         raise ValueError(f"payoffs must be a rectangular table of numbers: {error}") from None
     if matrix.ndim != 2 or matrix.size == 0:

@@ -75,11 +75,11 @@ def solve_opponent_types(games: Sequence[ArrayLike], prior: Sequence[float]) -> 
 
 
 def _solve_extended(matrix: Floats, program: pulp.LpProblem) -> Equilibrium:
-    names = [constraint.name for constraint in program.constraints()]
     n_rows, n_columns = matrix.shape
-    variables = program.variablesDict()
-    if names[n_columns : n_columns + 1] != ["total_probability"] or (
-        list(variables)[n_rows : n_rows + 1] != ["value"]
+    if (
+        program.sense != pulp.LpMaximize
+        or [each.name for each in program.variables()[n_rows:][:1]] != ["value"]
+        or [each.name for each in program.constraints()[n_columns:][:1]] != ["total_probability"]
     ):
         raise ValueError("the program must be zero_sum_program of these payoffs, extended")
     row, column = _strategies(program, matrix.shape)

@@ -2,6 +2,7 @@
 
 from advgame.selection.additive import AdditiveGame, expected_hits, partition_game
 from advgame.selection.comparison import compare_defences
+from advgame.selection.encoding import TableEncoder
 from advgame.selection.game import SelectionGame
 from advgame.selection.groups import correlated_groups
 from advgame.selection.poisoning import OneFeatureAttack, mirroring_attack, squaring_attack
@@ -9,6 +10,7 @@ from advgame.selection.rewards import Outcome
 from advgame.selection.selector import Observation, StrategicSelector
 from advgame.selection.solution import Solution
 from advgame.selection.strategies import Attacker, Strategy
+from advgame.selection.synthetic import synthetic_benefits
 
 __all__ = [
     "AdditiveGame",
@@ -20,10 +22,12 @@ __all__ = [
     "Solution",
     "StrategicSelector",
     "Strategy",
+    "TableEncoder",
     "compare_defences",
     "correlated_groups",
     "expected_hits",
     "mirroring_attack",
     "partition_game",
     "squaring_attack",
+    "synthetic_benefits",
 ]

@@ -141,7 +141,7 @@ class CoupledMix(Mapping[Strategy, float]):
 
     @cached_property
     def _listed(self) -> dict[Strategy, float]:
-        listed = {}
+        listed: dict[Strategy, float] = {}
         for kind, marginals in enumerate(self._kinds):
             steps = [np.cumsum(chances[:-1]).round(12) for _, chances in marginals]
             cuts = np.unique(np.concatenate([[0.0, 1.0], *steps]))

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from advgame.instances import take
 from advgame.selection.game import SelectionGame
-from advgame.selection.measurement import MeasuredPayoffs, Trial
+from advgame.selection.measurement import MeasuredPayoffs, Trial, take_columns
 from advgame.selection.selector import StrategicSelector
 from advgame.selection.strategies import Mix, Strategy
 from advgame.selection.tables import checked_rows
@@ -86,9 +87,11 @@ def _jackknife_variance(payoffs: MeasuredPayoffs, mix: Mix, attack: Mix, block: 
         for tampering, prior in attack.items():
             weights[Trial.of(choice, tampering)] += chance * prior
     (fold,), blocks = payoffs.folds, np.unique(block)
+    kept = [np.flatnonzero(block != b) for b in blocks]
     estimates = np.zeros(len(blocks))
     for trial, weight in weights.items():
         model = fold.train(payoffs.learners, trial)
-        scores = [fold.score(model, trial.choice, payoffs.scorer, block != b) for b in blocks]
+        X = take_columns(fold.X_test, trial.choice.features)
+        scores = [payoffs.scorer(model, take(X, rows), fold.y_test[rows]) for rows in kept]
         estimates += weight * np.array(scores)
     return float((len(blocks) - 1) * estimates.var())

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from advgame.names import require_known
 from advgame.selection.double_oracle import double_oracle
 from advgame.selection.groups import Columns
 from advgame.selection.payoffs import FunctionPayoffs, Payoffs
@@ -58,8 +59,7 @@ class SelectionGame:
 
         "auto" enumerates the game if the budget allows, and otherwise uses the double oracle.
         """
-        if method not in METHODS:
-            raise ValueError(f"unknown method {method!r}; choose from {', '.join(METHODS)}")
+        require_known(method, METHODS, "method")
         cells = self.choices.size * sum(space.size for space in self.tamperings)
         if method != "double_oracle" and cells <= MAX_ENUMERATED:
             choices = list(self.choices)

@@ -1,6 +1,5 @@
 """The partition of a table's columns into groups that can stand in for each other."""
 
-import difflib
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from numbers import Integral
@@ -11,6 +10,8 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.cluster.hierarchy import cut_tree, linkage
 from scipy.spatial.distance import squareform
+
+from advgame.names import require_known
 
 MAX_COLUMNS = 10_000
 _SAMPLED_ROWS = 10_000
@@ -94,7 +95,7 @@ class Columns:
 
     def __init__(self, names: Iterable[Hashable]) -> None:
         self.names = list(names)
-        self._position = {name: i for i, name in enumerate(self.names)}
+        self._position = {str(name): i for i, name in enumerate(self.names)}
 
     def positions(self, columns: Iterable[Hashable]) -> list[int]:
         """The position of each column, given by name or by position."""
@@ -104,7 +105,7 @@ class Columns:
 
     def partition(self, groups: Iterable[Sequence[Hashable]]) -> list[list[int]]:
         """`groups` as positions, once it is certain that every column is in exactly one."""
-        partition = [self.positions(group) for group in groups]
+        partition = list(map(self.positions, groups)) if isinstance(groups, Iterable) else []
         if not partition or not all(partition):
             raise ValueError("groups must be a list of non-empty lists of columns")
         counts = Counter(column for group in partition for column in group)
@@ -115,10 +116,9 @@ class Columns:
         return partition
 
     def _find(self, column: Hashable) -> int:
+        if isinstance(column, str) and isinstance(self.names[0], str):
+            require_known(column, self._position, "column")
+            return self._position[column]
         if isinstance(column, Integral) and 0 <= int(column) < len(self.names):
             return int(column)
-        if isinstance(column, str) and column in self._position:
-            return self._position[column]
-        near = difflib.get_close_matches(str(column), [n for n in self.names if isinstance(n, str)])
-        hint = f"did you mean {near[0]!r}?" if near else f"there are {len(self.names)} columns"
-        raise ValueError(f"unknown column {column!r}; {hint}")
+        raise ValueError(f"unknown column {column!r}; positions are 0 to {len(self.names) - 1}")

@@ -23,9 +23,9 @@ type Scorer = Callable[[Any, Any, Any], float]
 _TRIALS_PER_JOB = 32
 
 
-def take(X: Any, rows: Any = slice(None), columns: Any = slice(None)) -> Any:
-    """Rows and columns of an array or a DataFrame, by position."""
-    return X.iloc[rows, columns] if isinstance(X, pd.DataFrame) else X[rows][:, columns]
+def take_columns(X: Any, positions: Sequence[int]) -> Any:
+    """Columns of an array or a DataFrame."""
+    return X.take(list(positions), axis=1)
 
 
 class Trial(NamedTuple):
@@ -86,16 +86,18 @@ class Fold:
     def train(self, learners: Sequence[Any], trial: Trial) -> Any:
         shift, hit = self.X_test.shape[1] * (1 + trial.attacker), set(trial.hits)
         columns = [feature + shift * (feature in hit) for feature in trial.choice.features]
-        X = take(self.X_train, columns=columns)
+        X = take_columns(self.X_train, columns)
         return clone(learners[trial.choice.kind]).fit(X, self.y_train)
 
-    def score(self, model: Any, choice: Strategy, scorer: Scorer, rows: Any = slice(None)) -> float:
-        return scorer(model, take(self.X_test, rows, list(choice.features)), self.y_test[rows])
+    def score(self, model: Any, choice: Strategy, scorer: Scorer) -> float:
+        return scorer(model, take_columns(self.X_test, choice.features), self.y_test)
 
 
 def _tamper(
     column: pd.Series, y: NDArray[Any], attack: Attack, rng: np.random.Generator
 ) -> pd.Series:
+    if not callable(attack):
+        raise ValueError(f"an attack must be a function of (values, y, rng), not {attack!r}")
     try:
         values = np.asarray(attack(column.to_numpy(copy=True), y.copy(), rng))
     except ValueError as error:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 type Attack = Callable[[NDArray[Any], NDArray[Any], np.random.Generator], NDArray[Any]]
@@ -37,7 +38,13 @@ class OneFeatureAttack:
         self, values: NDArray[Any], y: NDArray[Any], rng: np.random.Generator
     ) -> NDArray[Any]:
         _, label, counts = np.unique(y, return_inverse=True, return_counts=True)
-        donors = rng.choice(len(y), len(y), p=1 / (counts[label] * len(counts)))
+        # Each class draws evenly spread quantiles. Independent draws would leave a chance
+        # difference between the classes, from which a learner is right half of the time.
+        turn = np.argsort(np.lexsort((rng.random(len(y)), label))) % counts[label]
+        quantile = (turn + rng.random(len(y))) / counts[label]
+        order = np.argsort(pd.factorize(values, sort=True)[0], kind="stable")
+        steps = np.cumsum(1 / (counts[label[order]] * len(counts)))
+        donors = order[np.searchsorted(steps[:-1], quantile)]
         return np.where(rng.random(len(y)) < self.rate, values[donors], values)
 
 

@@ -127,7 +127,7 @@ class ReplySearch:
         return [space.best(score + i / 3 * noise[i], kinds[i]) for i in range(_GUESSES)]
 
     def _additive_model(self) -> tuple[NDArray[np.float64], ...]:
-        """Ridge estimates of what using a feature, a hit on it by each type, and an algorithm add."""
+        """Ridge estimates of the worth of each feature, each type's hit on it, each algorithm."""
         n_features, n_types = len(self._game.columns.names), len(self._game.prior)
         shared_harm = n_features * (1 + n_types)
         algorithms = shared_harm + n_types

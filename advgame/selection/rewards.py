@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from advgame.names import require_known
+
 
 class Outcome(NamedTuple):
     """A learner's quality when trained on `clean` and on `attacked` data.
@@ -49,6 +51,5 @@ _NAMED: dict[str, Reward] = {
 def named_reward(reward: str | Reward) -> Reward:
     if callable(reward):
         return reward
-    if reward not in _NAMED:
-        raise ValueError(f"unknown reward {reward!r}; give a function or {', '.join(_NAMED)}")
+    require_known(reward, _NAMED, "reward")
     return _NAMED[reward]

@@ -14,11 +14,12 @@ from sklearn.utils import Tags, get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
+from advgame.instances import take
 from advgame.selection.additive import partition_game
 from advgame.selection.draws import draw_rows, seed_from, seeded
 from advgame.selection.game import SelectionGame
 from advgame.selection.groups import Columns, correlated_groups
-from advgame.selection.measurement import Fold, MeasuredPayoffs, take
+from advgame.selection.measurement import Fold, MeasuredPayoffs, take_columns
 from advgame.selection.poisoning import Attack, OneFeatureAttack
 from advgame.selection.rewards import Reward, named_reward
 from advgame.selection.solution import Solution
@@ -215,14 +216,14 @@ class StrategicSelector(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc
         budget = self.max_fits // len(payoffs.folds)
         if budget < 2:
             raise ValueError(f"max_fits={self.max_fits} is too few to measure a single payoff")
-        if self.reward == "hits" and len(payoffs.learners) == 1:
+        if self.reward == "hits":
             game = partition_game(self.groups_, self.attackers, self._names())
         solution = game.solve(self.method, budget, self._seed, self.progress)
         return self._deploy(solution, payoffs, X, y)
 
     def _deploy(self, solution: Solution, payoffs: MeasuredPayoffs, X: Any, y: Any) -> Self:
         self.estimators_ = [
-            clone(payoffs.learners[kind]).fit(take(X, columns=list(features)), y)
+            clone(payoffs.learners[kind]).fit(take_columns(X, features), y)
             for features, kind in solution.mix
         ]
         self.solution_, self.choices_ = solution, list(solution.mix)
@@ -237,12 +238,10 @@ class StrategicSelector(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc
     def _answer(self, method: str, X: Any) -> NDArray[Any]:
         X = checked_table(self, X)
         drawn = self._draw(X)
-        answers = [
-            getattr(self.estimators_[i], method)(
-                take(X, drawn == i, list(self.choices_[i].features))
-            )
-            for i in np.unique(drawn)
-        ]
+        answers = []
+        for i in np.unique(drawn):
+            rows = take_columns(take(X, np.flatnonzero(drawn == i)), self.choices_[i].features)
+            answers.append(getattr(self.estimators_[i], method)(rows))
         return np.concatenate(answers)[np.argsort(np.argsort(drawn, kind="stable"))]
 
     def _names(self) -> list[Hashable]:

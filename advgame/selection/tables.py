@@ -13,7 +13,7 @@ from sklearn.utils import assert_all_finite, check_consistent_length, column_or_
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from advgame.selection.measurement import take
+from advgame.instances import take
 
 
 def checked_table(selector: Any, X: Any, reset: bool = False) -> Any:

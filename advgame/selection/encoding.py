@@ -1,0 +1,72 @@
+"""A transformer for whichever columns of a mixed table the selector hands it."""
+
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils import Tags, assert_all_finite
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+
+class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """Standardise numbers and one-hot encode the commonest categories; missing values become 0.
+
+    It names no columns, so it fits any subset of them, and in a fraction of the time of the
+    equivalent `ColumnTransformer`, which counts over thousands of fits.
+
+    >>> table = pd.DataFrame({"age": [20, None, 40], "home": ["own", "rent", "own"]})
+    >>> TableEncoder().fit_transform(table).round(1).tolist()
+    [[-1.2, 1.0, 0.0], [0.0, 0.0, 1.0], [1.2, 1.0, 0.0]]
+    """
+
+    def __init__(self, max_categories: int = 30) -> None:
+        self.max_categories = max_categories
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Learn the scales and categories of `X` (rows, columns)."""
+        table = self._table(X, reset=True)
+        self.numeric_ = np.array([pd.api.types.is_numeric_dtype(dtype) for dtype in table.dtypes])
+        numbers = self._numbers(table)
+        present = np.maximum(np.sum(~np.isnan(numbers), axis=0), 1)
+        self.mean_ = np.nansum(numbers, axis=0) / present
+        spread = np.sqrt(np.nansum((numbers - self.mean_) ** 2, axis=0) / len(numbers))
+        self.scale_ = np.where(spread > 1e-12 * np.abs(self.mean_), spread, 1)
+        self.categories_ = []
+        for values in self._categorical(table):
+            codes, categories = pd.factorize(values)
+            counts = np.bincount(codes[codes >= 0], minlength=len(categories))
+            common = np.argsort(-counts, kind="stable")[: self.max_categories]
+            self.categories_.append(pd.Index(categories[common], dtype=object))
+        return self
+
+    def transform(self, X: Any) -> NDArray[np.float64]:
+        """The numeric columns, then a column for each category."""
+        check_is_fitted(self)
+        table = self._table(X, reset=False)
+        indicators = [
+            known.get_indexer(pd.Index(values, dtype=object))[:, None] == np.arange(len(known))
+            for known, values in zip(self.categories_, self._categorical(table), strict=True)
+        ]
+        numbers = np.nan_to_num((self._numbers(table) - self.mean_) / self.scale_)
+        return np.hstack([numbers, *indicators])
+
+    def _table(self, X: Any, reset: bool) -> pd.DataFrame:
+        is_frame = isinstance(X, pd.DataFrame)
+        X = validate_data(self, X, reset=reset, skip_check_array=is_frame, ensure_all_finite=False)
+        return pd.DataFrame(X)
+
+    def _numbers(self, table: pd.DataFrame) -> NDArray[np.float64]:
+        numeric = table.take(np.flatnonzero(self.numeric_), axis=1)
+        numbers: NDArray[np.float64] = numeric.to_numpy(dtype=float, na_value=np.nan)
+        assert_all_finite(numbers, allow_nan=True, input_name="X")
+        return numbers
+
+    def _categorical(self, table: pd.DataFrame) -> NDArray[np.object_]:
+        return np.asarray(table.take(np.flatnonzero(~self.numeric_), axis=1), dtype=object).T
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
