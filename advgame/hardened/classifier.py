@@ -1,0 +1,170 @@
+"""The hardened classifier."""
+
+from collections.abc import Sequence
+from copy import deepcopy
+from numbers import Integral, Real
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
+from sklearn.utils import get_tags
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted, column_or_1d
+
+from advgame.adversary import Adversary
+from advgame.hardened.columns import column_problem
+from advgame.hardened.linear import require_linear, set_weights
+from advgame.hardened.tuning import make_folds, tune
+from advgame.hardened.words import word_problem
+from advgame.instances import take
+from advgame.labels import read_labels
+from advgame.scores import read_margin
+from advgame.threats import Threat
+from advgame.utilities import Utilities
+
+
+def _estimator_has(method: str) -> Any:
+    return available_if(lambda self: hasattr(getattr(self, "estimator_", self.estimator), method))
+
+
+class HardenedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
+    """Trains a linear model for its utility against an attacker who knows the weights.
+
+    Parameters
+    ----------
+    estimator : a linear classifier, alone or at the end of a pipeline. Its transformers are
+        fitted as usual. Its weights are replaced, so its own loss and penalty have no effect.
+    threat : what the attacker may change, and at what cost.
+    reward : what an evasion is worth; it must cost strictly less. A number or a column's name.
+        By default the threat's own reward, or else 20.
+    utilities : the worth of each outcome; by default both errors cost the same.
+    strength : the weight of the penalty on the weights, or several to choose among.
+    cv : the number of folds on which the strength and the threshold are chosen.
+    pos_label : the malicious class; by default `classes_[1]`.
+    feature_names : the words or names of a bare matrix's columns.
+    random_state : seeds the folds.
+
+    Attributes
+    ----------
+    estimator_ : a fitted copy of `estimator`, which predicts the same without advgame.
+    strength_ : the chosen strength.
+    held_out_utility_ : the utility under attack on the folds. It is a little optimistic, as the
+        strength and the threshold were chosen on them.
+
+    >>> from sklearn.feature_extraction.text import CountVectorizer
+    >>> from sklearn.linear_model import LogisticRegression
+    >>> from sklearn.pipeline import make_pipeline
+    >>> from advgame import AddWords
+    >>> texts = ["cheap pills", "pills now", "buy pills", "agenda now", "the agenda", "buy lunch"]
+    >>> model = make_pipeline(CountVectorizer(binary=True), LogisticRegression())
+    >>> hardened = HardenedClassifier(model, AddWords()).fit(texts, [1, 1, 1, 0, 0, 0])
+    >>> hardened.estimator_.predict(["pills the agenda lunch", "lunch"]).tolist()
+    [1, 0]
+    """
+
+    predicts_with_estimator = True
+
+    def __init__(
+        self,
+        estimator: Any,
+        threat: Threat,
+        reward: float | str | None = None,
+        *,
+        utilities: Utilities | None = None,
+        strength: float | Sequence[float] = (2.0, 0.4),
+        cv: int = 3,
+        pos_label: Any = None,
+        feature_names: Sequence[str] | None = None,
+        random_state: int | None = 0,
+    ) -> None:
+        self.estimator = estimator
+        self.threat = threat
+        self.reward = reward
+        self.utilities = utilities
+        self.strength = strength
+        self.cv = cv
+        self.pos_label = pos_label
+        self.feature_names = feature_names
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: ArrayLike) -> Self:
+        """Train on n texts, or a table or matrix of n rows, that nobody has camouflaged."""
+        self._check_parameters()
+        y = column_or_1d(y, warn=True)
+        classes, malicious = read_labels(y, self.pos_label)
+        # Cloning leaves a FrozenEstimator shared, and its weights are about to change.
+        model = deepcopy(clone(self.estimator)).fit(X, y)
+        margin = read_margin(model, self.pos_label)
+        require_linear(margin)
+        adversary = Adversary(
+            model,
+            self.threat,
+            self.reward,
+            pos_label=self.pos_label,
+            feature_names=self.feature_names,
+        )
+        X = adversary.read_instances(X)
+        reward = np.where(malicious, adversary.rewards(X, where=malicious), 0)
+        problem = (word_problem if adversary.words else column_problem)(adversary, X, reward)
+        fit, self.strength_, self.held_out_utility_ = tune(
+            problem,
+            malicious,
+            reward,
+            self.utilities or Utilities(),
+            np.ravel(self.strength).tolist(),
+            make_folds(problem.features, malicious, self.cv, self.random_state),
+        )
+        weights = np.zeros(len(problem.position))
+        weights[problem.position] = fit.weights / problem.unit
+        set_weights(margin, weights)
+        # Centred features shift every score alike, so one row tells by how much.
+        shift = problem.features[:1] @ fit.weights - margin(take(X, slice(1)))
+        set_weights(margin, weights, fit.bias + shift[0])
+        self.estimator_, self.classes_ = model, classes
+        return self
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """The class of each row, of shape (n,)."""
+        check_is_fitted(self)
+        return np.asarray(self.estimator_.predict(X))
+
+    @_estimator_has("decision_function")
+    def decision_function(self, X: Any) -> NDArray[np.float64]:
+        """The score of `classes_[1]`, of shape (n,)."""
+        check_is_fitted(self)
+        return np.asarray(self.estimator_.decision_function(X))
+
+    @_estimator_has("predict_proba")
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        """The scores on the scale of chances, of shape (n, 2). They are not calibrated."""
+        check_is_fitted(self)
+        return np.asarray(self.estimator_.predict_proba(X))
+
+    @property
+    def n_features_in_(self) -> int:
+        return int(self.estimator_.n_features_in_)
+
+    @property
+    def feature_names_in_(self) -> NDArray[Any]:
+        return np.asarray(self.estimator_.feature_names_in_)
+
+    def _check_parameters(self) -> None:
+        strengths = np.ravel(self.strength).tolist()
+        if not strengths or not all(
+            isinstance(s, Real) and 0 < float(s) < np.inf for s in strengths
+        ):
+            raise ValueError(
+                f"strength must be one or more positive numbers, not {self.strength!r}"
+            )
+        if not isinstance(self.cv, Integral) or self.cv < 2:
+            raise ValueError(f"cv must be a number of folds, at least 2, not {self.cv!r}")
+        if not isinstance(self.utilities, Utilities | None):
+            raise ValueError(f"utilities must be a Utilities object, not {self.utilities!r}")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        tags.classifier_tags.poor_score = True
+        tags.input_tags = deepcopy(get_tags(self.estimator).input_tags)
+        return tags

@@ -1,0 +1,128 @@
+"""The hardening problem under a threat to a table."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy import sparse
+
+from advgame.adversary import Adversary
+from advgame.adversary.tables import TableAttacker
+from advgame.hardened.exposure import Exposure, Floats, Replacements
+from advgame.hardened.linear import encode
+from advgame.hardened.problem import Oracle, Problem, standardise
+from advgame.instances import Rows, column, replace_cells, take
+from advgame.oracle import ColumnOptions, solve_columns
+from advgame.oracle.edits import one_hot
+from advgame.threats import ColumnMoves
+
+MAX_MOVES = 2_000_000
+_CELLS_AT_ONCE = 2_000_000
+
+
+@dataclass(frozen=True)
+class _Column:
+    """The attacked rows' `current` values, then the moves' values, as `codes` into `distinct`."""
+
+    name: str
+    moves: ColumnMoves
+    current: NDArray[Any]
+    codes: Rows
+    distinct: NDArray[Any]
+
+    def options(self, terms: Floats) -> ColumnOptions:
+        now, then = np.split(terms[self.codes], [len(self.current)])
+        return ColumnOptions(self.name, self.current, now, self.moves, then)
+
+
+def column_problem(adversary: Adversary, table: Any, reward: Floats) -> Problem:
+    attacker = adversary.attacker(table)
+    assert isinstance(attacker, TableAttacker)
+    features, unit = standardise(encode(adversary.margin, table))
+    attacked = np.flatnonzero(reward > 0)
+    columns = []
+    for name, moves in attacker.moves.items():
+        current = column(table, attacker.positions[name])[attacked]
+        both = pd.concat([pd.Series(current), pd.Series(moves.values)])
+        codes, distinct = pd.factorize(both, use_na_sentinel=False)
+        columns.append(_Column(name, moves, current, codes, np.asarray(distinct)))
+    effects = _effects(attacker, table, columns, unit)
+
+    def oracle_for(weights: Floats) -> Oracle:
+        options = [c.options(effect @ weights) for c, effect in zip(columns, effects, strict=True)]
+        return lambda rows, gap, budget: solve_columns(
+            options, gap, budget, rows=np.searchsorted(attacked, rows)
+        )
+
+    replacements = _replacements(columns, effects, reward, len(unit))
+    exposure = Exposure.of(reward, np.full(len(unit), np.inf), replacements)
+    return Problem(features, 0, np.arange(len(unit)), unit, exposure, oracle_for)
+
+
+def _effects(
+    attacker: TableAttacker, table: Any, columns: list[_Column], unit: Floats
+) -> list[Any]:
+    """For each column, what each of its distinct values does to the features of the first row."""
+    firsts = np.cumsum([0] + [len(c.distinct) for c in columns])
+    size = max(1, _CELLS_AT_ONCE // (len(unit) + table.shape[1]))
+    blocks = [sparse.csr_array((0, len(unit)))]
+    for start in range(0, firsts[-1], size):
+        stop = min(start + size, firsts[-1])
+        changes = {}
+        for c, first in zip(columns, firsts, strict=False):
+            if len(places := np.arange(max(start, first), min(stop, first + len(c.distinct)))):
+                changes[attacker.positions[c.name]] = 1 + places - start, c.distinct[places - first]
+        probes = replace_cells(take(table, np.zeros(1 + stop - start, np.intp)), changes)
+        encoded = sparse.csr_array(encode(attacker.margin, probes), dtype=np.float64)
+        blocks.append(encoded[1:] - encoded[np.zeros(stop - start, np.intp)])
+    effects = sparse.vstack(blocks, format="csr") @ sparse.diags_array(1 / unit)
+    return [effects[first:last] for first, last in pairwise(firsts)]
+
+
+def _replacements(
+    columns: list[_Column], effects: list[Any], reward: Floats, width: int
+) -> Replacements:
+    """A group for each value that a column holds, whose moves lead to the other values."""
+    holds, change = [sparse.csr_array((len(reward), 0))], [sparse.csr_array((0, width))]
+    group, cost, groups = [np.empty(0, np.int64)], [np.empty(0)], 0
+    for c, effect in zip(columns, effects, strict=True):
+        held = np.full(len(reward), -1)
+        held[reward > 0], targets = np.split(c.codes, [len(c.current)])
+        holds.append(one_hot(held, held.max() + 1))
+        origins = c.current[np.unique(held[reward > 0], return_index=True)[1]]
+        level = effect.sum(axis=1) if len(np.unique(effect.indices)) <= 1 else None
+        size = max(1, _CELLS_AT_ONCE // max(1, len(targets)))
+        for start in range(0, len(origins) if len(targets) else 0, size):
+            costs = c.moves.costs_from(origins[start : start + size])
+            offered = costs < reward.max()
+            if level is not None:
+                rise = level[targets] - level[start : start + len(costs), None]
+                offered &= _extremes(np.where(offered, rise, 0), costs)
+            old, new = np.nonzero(offered)
+            if len(old) + sum(map(len, cost)) > MAX_MOVES:
+                raise ValueError(
+                    f"column {c.name!r} takes the threat past {MAX_MOVES:,} moves between values, "
+                    "the limit for hardening; give it a larger step or fewer values"
+                )
+            group.append(groups + start + old)
+            cost.append(costs[old, new])
+            change.append(effect[targets[new]] - effect[start + old])
+        groups += len(origins)
+    return Replacements(
+        sparse.hstack(holds, format="csr"),
+        np.concatenate(group),
+        np.concatenate(cost),
+        sparse.vstack(change, format="csr"),
+    )
+
+
+def _extremes(rise: Floats, costs: Floats) -> NDArray[np.bool_]:
+    """For a column that feeds one feature: each way, the longest move and the best for its cost."""
+    chosen = np.zeros(rise.shape, np.bool_)
+    for merit in (rise, rise / np.maximum(costs, 1e-100)):
+        for best in (merit.argmax(axis=1), merit.argmin(axis=1)):
+            chosen[np.arange(len(rise)), best] = True
+    return chosen

@@ -1,0 +1,135 @@
+"""How far an attacker can lower each row's score, as a smooth function of the weights.
+
+The attacker solves a knapsack. By its LP dual, for any price of cost in units of score,
+
+    gain <= price * budget + the sum over groups of max(0, best move's gain - price * its cost).
+
+Training keeps the gain of every appended word under `price * cost`, so those terms vanish.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from advgame.instances import Rows
+
+type Floats = NDArray[np.float64]
+type Pullback = Callable[[Floats], tuple[Floats, float]]
+
+_TEMPERATURE = 0.03
+# Each row takes the best of a few prices; these are price * budget, in log odds.
+_LEAST_OUTLAY, _MOST_OUTLAY, _PRICES = 0.5, 24.0, 9
+# A budget of this many of the dearest move is as good as an infinite one.
+_ENDLESS = 1e4
+
+
+@dataclass(frozen=True)
+class Replacements:
+    """Moves that depend on what a row holds, in groups such as one word's synonyms.
+
+    Row i makes at most `holds[i, g]` moves of group g. Move m, of `group[m]`, adds row m of
+    `change` to the features for `cost[m]`.
+    """
+
+    holds: Any
+    group: NDArray[np.int64]
+    cost: Floats
+    change: Any
+
+    def within(self, reward: Floats) -> "Replacements":
+        """Without the moves that change nothing or cost too much, and sorted by group."""
+        kept = np.flatnonzero((self.cost < reward.max()) & (abs(self.change).sum(axis=1) > 0))
+        kept = kept[np.argsort(self.group[kept], kind="stable")]
+        groups, group = np.unique(self.group[kept], return_inverse=True)
+        cheapest = np.full(len(groups), np.inf)
+        np.minimum.at(cheapest, group, self.cost[kept])
+        holds = self.holds[:, groups].tocoo()
+        holds.data = holds.data * (cheapest[holds.col] < reward[holds.row])
+        return Replacements(holds.tocsr(), group, self.cost[kept], self.change[kept])
+
+
+@dataclass(frozen=True)
+class Exposure:
+    """What each row may spend, what appending each feature costs (or 0), and the other moves."""
+
+    budget: Floats
+    append_cost: Floats
+    replacements: Replacements
+
+    @classmethod
+    def of(cls, reward: Floats, append_cost: Floats, replacements: Replacements) -> Self:
+        """`reward` is 0 for the innocent rows. `append_cost` is inf where there is no such move."""
+        append_cost = np.where(append_cost < reward.max(), append_cost, 0)
+        replacements = replacements.within(reward)
+        return cls(
+            _spendable(reward, np.append(append_cost, replacements.cost)), append_cost, replacements
+        )
+
+    def take(self, rows: Rows) -> Self:
+        replacements = replace(self.replacements, holds=self.replacements.holds[rows])
+        return replace(self, budget=self.budget[rows], replacements=replacements)
+
+    def gain(
+        self, weights: Floats, price: float, temperature: float = _TEMPERATURE
+    ) -> tuple[Floats, Pullback]:
+        """An upper bound on each row's gain, given `weights >= -price * append_cost` where set.
+
+        The second result takes a gradient in the gains to those in the weights and the price.
+        """
+        moves = self.replacements
+        if not len(moves.cost):
+            return price * self.budget, lambda pull: (np.zeros_like(weights), pull @ self.budget)
+        rows, holds = self._attacked
+        prices = price + self._surcharges
+        surplus = (-(moves.change @ weights)[:, None] - np.outer(moves.cost, prices)) / temperature
+        peak = np.maximum(np.maximum.reduceat(surplus, self._starts), 0)
+        odds = np.exp(np.maximum(surplus - peak[moves.group], -40))
+        total = np.add.reduceat(odds, self._starts) + np.exp(-np.minimum(peak, 40))
+        bounds = np.outer(self.budget[rows], prices) + holds @ (
+            temperature * (peak + np.log(total))
+        )
+        best = bounds.argmin(axis=1)
+
+        def pullback(pull: Floats) -> tuple[Floats, float]:
+            by_price = np.zeros_like(bounds)
+            by_price[np.arange(len(rows)), best] = pull[rows]
+            uses = np.einsum("mp,mp->m", odds, (holds.T @ by_price / total)[moves.group])
+            return -(uses @ moves.change), pull @ self.budget - uses @ moves.cost
+
+        gain = np.zeros(len(self.budget))
+        gain[rows] = bounds[np.arange(len(rows)), best]
+        return gain, pullback
+
+    @cached_property
+    def _attacked(self) -> tuple[Rows, Any]:
+        holds = self.replacements.holds
+        rows = np.flatnonzero((self.budget > 0) | (holds.sum(axis=1) > 0))
+        return rows, sparse.csr_array(holds[rows], dtype=np.float64)
+
+    @cached_property
+    def _starts(self) -> Rows:
+        return np.flatnonzero(np.diff(self.replacements.group, prepend=-1))
+
+    @cached_property
+    def _surcharges(self) -> Floats:
+        budgets = self.budget[self.budget > 0]
+        if not len(budgets):
+            return np.zeros(1)
+        poor, rich = np.quantile(budgets, [0.1, 0.9])
+        return np.append(0, np.geomspace(_LEAST_OUTLAY / rich, _MOST_OUTLAY / poor, _PRICES))
+
+
+def _spendable(reward: Floats, costs: Floats) -> Floats:
+    """The highest multiple of the costs' common divisor that is under each reward."""
+    dearest = costs.max(initial=0)
+    if not dearest:
+        return np.zeros_like(reward)
+    scale = 10 ** (9 - np.ceil(np.log10(dearest)))
+    grain = np.gcd.reduce(np.rint(costs * scale).astype(np.int64)) / scale
+    grains = np.round(np.minimum(reward, _ENDLESS * dearest) / grain, 6)
+    return np.asarray(grain * np.maximum(np.ceil(grains) - 1, 0))

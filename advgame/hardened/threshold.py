@@ -1,0 +1,53 @@
+"""Placing a decision threshold against an attacker who will aim at it."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import expit
+
+from advgame.hardened.exposure import Floats
+from advgame.hardened.problem import Oracle
+from advgame.instances import Rows
+from advgame.utilities import Utilities
+from solvers import Status
+
+_HALVINGS = 7
+# In units of the distance between the classes' median scores.
+_BANDWIDTH, _RANGE = 0.03, 8
+_STEPS_PER_BANDWIDTH = 4
+
+
+def largest_gain(oracle: Oracle, rows: Rows, reward: Floats, ceiling: Floats) -> Floats:
+    """How far each of `rows` can be lowered for less than its reward, up to its `ceiling`.
+
+    The oracle answers whether a gap can be closed, so this bisects. The answer is never too low,
+    and too high by under 1% of the ceiling. `reward` and `ceiling` have an entry per row.
+    """
+    low, high = np.zeros(len(rows)), np.maximum(ceiling, 0)
+    live = np.flatnonzero((high > 0) & (reward > 0))
+    high[reward <= 0] = 0
+    for _ in range(_HALVINGS if len(live) else 0):
+        middle = (low[live] + high[live]) / 2
+        closed = oracle(rows[live], middle, reward[live]).status != Status.INFEASIBLE
+        low[live[closed]], high[live[~closed]] = middle[closed], middle[~closed]
+    return high
+
+
+def best_threshold(
+    scores: Floats, gain: Floats, malicious: NDArray[np.bool_], utilities: Utilities
+) -> tuple[float, float]:
+    """The threshold of the highest utility on `scores - gain`, and that utility.
+
+    Few innocent rows lie near a good threshold, so each score is blurred: otherwise the choice
+    would cling to the highest of them.
+    """
+    centre = np.median(scores[~malicious])
+    distance = abs(np.median(scores[malicious]) - centre) or scores.std() or 1.0
+    step = distance * _BANDWIDTH / _STEPS_PER_BANDWIDTH
+    offsets = np.clip(scores - gain - centre, -_RANGE * distance, _RANGE * distance)
+    places, place = np.unique(np.rint(offsets / step), return_inverse=True)
+    worth = np.bincount(place, np.where(malicious, utilities.miss_loss, -utilities.block_loss))
+    spare = 8 * _STEPS_PER_BANDWIDTH
+    candidates = np.arange(places[0] - spare, places[-1] + spare + 1)
+    profit = expit((places - candidates[:, None]) / _STEPS_PER_BANDWIDTH) @ worth
+    flagging_none = utilities.per_instance(malicious, 0).mean()
+    return centre + step * candidates[profit.argmax()], flagging_none + profit.max() / len(scores)

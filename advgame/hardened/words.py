@@ -1,0 +1,139 @@
+"""The hardening problem under a threat to text."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from advgame.adversary import Adversary
+from advgame.adversary.texts import TextAttacker, as_texts
+from advgame.hardened.exposure import Exposure, Floats, Replacements
+from advgame.hardened.linear import encode, set_weights
+from advgame.hardened.problem import Oracle, Problem, standardise
+from advgame.instances import column
+from advgame.oracle import WordEdits, WordOracle
+from advgame.oracle.edits import one_hot
+from advgame.oracle.plan import ranges
+from advgame.scores import Margin, UnsupportedModelError
+from advgame.scores.words import find_text_input, read_matrix_score, read_text_score
+
+
+def word_problem(adversary: Adversary, instances: Any, reward: Floats) -> Problem:
+    """This overwrites the weights of the adversary's model."""
+    assert adversary.words is not None
+    margin, oracle = adversary.margin, adversary.words.oracle
+    if not isinstance(oracle, WordOracle):
+        raise UnsupportedModelError(
+            "cannot harden a model with n-grams or with normalised or sublinear TF-IDF: its score "
+            "is not a sum over words; use CountVectorizer(binary=True)"
+        )
+    edits, presence = oracle.edits, oracle.score.presence
+    counts = _count_words(adversary, instances, len(edits.lexicon))
+    known, position, unit = _trace_words(margin)
+    features = sparse.csr_array(
+        counts[:, known].sign() if presence else counts[:, known], dtype=float
+    )
+    others = np.setdiff1d(np.arange(margin.classifier.coef_.shape[-1]), position)
+    if len(others):
+        rest, rest_unit = standardise(sparse.csr_array(encode(margin, instances))[:, others])
+        features = sparse.hstack([features, rest], format="csr")
+        position, unit = np.append(position, others), np.append(unit, rest_unit)
+    to_features = sparse.csr_array(
+        (np.ones(len(known)), (known, np.arange(len(known)))), (len(edits.lexicon), len(position))
+    )
+    attacked = sparse.diags_array(1.0 * (reward > 0)) @ counts
+    swaps = _swaps(edits, sparse.csr_array(attacked), presence)
+    exposure = Exposure.of(
+        reward,
+        _append_costs(edits, to_features),
+        replace(swaps, change=swaps.change @ to_features),
+    )
+
+    def oracle_for(weights: Floats) -> Oracle:
+        words = WordOracle(replace(oracle.score, weight=to_features @ weights), edits)
+        return lambda rows, gap, budget: words.relax(counts[rows], gap, budget)[0]
+
+    return Problem(features, len(known), position, unit, exposure, oracle_for)
+
+
+def _count_words(adversary: Adversary, instances: Any, width: int) -> Any:
+    attacker = adversary.words
+    if not isinstance(attacker, TextAttacker):
+        counts = sparse.csr_array(instances, dtype=np.float64, copy=True)
+        counts.sum_duplicates()
+        counts.eliminate_zeros()
+        counts.resize(counts.shape[0], width)
+        return counts
+    if isinstance(attacker.column, str):
+        instances = instances[attacker.column]
+    elif attacker.column is not None:
+        instances = column(instances, attacker.column)
+    return attacker.reader.read(as_texts(instances)).counts(width)
+
+
+def _trace_words(margin: Margin) -> tuple[NDArray[np.int64], NDArray[np.int64], Floats]:
+    """The words that reach the classifier, the input that each feeds, and by how much.
+
+    With weight 1 on every input, a word's score is its amount. With weight k² on input k, the
+    score also tells k, and is no amount times a square if the word feeds several inputs.
+    """
+    text = find_text_input(margin)
+
+    def word_scores(weights: Floats) -> Floats:
+        set_weights(margin, weights)
+        return (read_text_score(margin, text) if text else read_matrix_score(margin)).weight
+
+    inputs = np.arange(margin.classifier.coef_.shape[-1], dtype=np.float64)
+    amount = word_scores(np.ones_like(inputs))
+    known = np.flatnonzero(np.abs(amount) > 1e-9)
+    found = np.sqrt(np.abs(word_scores((inputs + 1) ** 2)[known] / amount[known])) - 1
+    position = np.rint(found).astype(np.int64)
+    if not np.allclose(found, position, rtol=1e-6, atol=1e-3):
+        raise UnsupportedModelError("cannot harden a model in which a word feeds several features")
+    return known, position, amount[known]
+
+
+def _append_costs(edits: WordEdits, to_features: Any) -> Floats:
+    """The least that appending each feature costs. The words of a phrase share its cost."""
+    appends = np.flatnonzero(edits.old < 0)
+    written = (edits.written[appends] @ to_features).tocoo()
+    share = edits.cost[appends] / np.maximum(written.sum(axis=1), 1)
+    cost = np.full(to_features.shape[1], np.inf)
+    np.minimum.at(cost, written.col, share[written.row])
+    return cost
+
+
+def _swaps(edits: WordEdits, counts: Any, presence: bool) -> Replacements:
+    """A group for each word, whose moves replace or delete it.
+
+    Under presence a word leaves only with its last occurrence. There is then a group for each
+    word and count, whose moves replace them all, and one for spending a spare occurrence.
+    """
+    held = counts.tocoo()
+    held.eliminate_zeros()
+    row, word, amount = held.row, held.col, np.ceil(held.data).astype(np.int64)
+    removed = np.ones_like(amount)
+    if presence:
+        spare = amount > 1
+        row, word = np.append(row, row[spare]), np.append(word, word[spare])
+        removed = np.append(amount, np.zeros(spare.sum(), np.int64))
+        amount = np.ones_like(removed)
+    swaps = np.flatnonzero(edits.old >= 0)
+    swaps = swaps[np.argsort(edits.old[swaps], kind="stable")]
+    starts = edits.by_word(swaps)
+    choices = np.diff(starts)
+    row, word, amount, removed = (a[choices[word] > 0] for a in (row, word, amount, removed))
+
+    keys, member = np.unique(removed * len(choices) + word, return_inverse=True)
+    removed, word = np.divmod(keys, len(choices))
+    edit = swaps[ranges(starts[word], choices[word])]
+    group = np.repeat(np.arange(len(keys)), choices[word])
+    leaving = one_hot(np.where(removed[group] > 0, edits.old[edit], -1), len(choices))
+    return Replacements(
+        sparse.csr_array((amount, (row, member)), (counts.shape[0], len(keys))),
+        group,
+        edits.cost[edit] * np.maximum(removed[group], 1),
+        edits.written[edit] - leaving,
+    )
