@@ -9,14 +9,17 @@ from formulations.problem import CamouflageProblem, Moves
 
 if TYPE_CHECKING:
     from formulations.camouflage import CamouflageProgram, camouflage_program
+    from formulations.equilibrium import ClassificationGame, equilibrium_program
     from formulations.zero_sum import zero_sum_program
 
 __all__ = [
     "CamouflageBatch",
     "CamouflageProblem",
     "CamouflageProgram",
+    "ClassificationGame",
     "Moves",
     "camouflage_program",
+    "equilibrium_program",
     "total_cost",
     "zero_sum_program",
 ]
@@ -24,7 +27,9 @@ __all__ = [
 # These load PuLP, which takes a second, so they are imported on first use.
 _MODULE_OF = {
     "CamouflageProgram": "camouflage",
+    "ClassificationGame": "equilibrium",
     "camouflage_program": "camouflage",
+    "equilibrium_program": "equilibrium",
     "zero_sum_program": "zero_sum",
 }
 

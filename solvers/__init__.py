@@ -1,5 +1,41 @@
+"""Answers: the exact dynamic program, HiGHS, the approximations, and their cross-check."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from solvers.camouflage import EXACT_METHODS, METHODS, solve_batch, solve_camouflage
+from solvers.solution import BatchSolution, Solution
 from solvers.status import Status
-from solvers.zero_sum import Equilibrium, solve_zero_sum
 
-__all__ = ["Equilibrium", "Status", "solve_zero_sum"]
+if TYPE_CHECKING:
+    from solvers.checked import solve_program
+    from solvers.comparison import compare
+    from solvers.zero_sum import Equilibrium, solve_zero_sum
+
+__all__ = [
+    "EXACT_METHODS",
+    "METHODS",
+    "BatchSolution",
+    "Equilibrium",
+    "Solution",
+    "Status",
+    "compare",
+    "solve_batch",
+    "solve_camouflage",
+    "solve_program",
+    "solve_zero_sum",
+]
+
+# These load PuLP or pandas, which takes a second, so they are imported on first use.
+_MODULE_OF = {
+    "Equilibrium": "zero_sum",
+    "compare": "comparison",
+    "solve_program": "checked",
+    "solve_zero_sum": "zero_sum",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULE_OF:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULE_OF[name]}"), name)

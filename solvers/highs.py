@@ -1,12 +1,10 @@
 """The one module that talks to HiGHS."""
 
-import threading
 from typing import Any
 
 import pulp
 
-_POLL_SECONDS = 0.1
-_GRACE_SECONDS = 1.0
+from solvers.interrupt import run_interruptibly
 
 
 def run_highs(
@@ -21,19 +19,9 @@ def run_highs(
 
 
 class _InterruptibleHighs(pulp.HiGHS):
-    """Runs HiGHS on another thread, since Python cannot handle Ctrl-C during a native call."""
-
     def callSolver(self, lp: pulp.LpProblem, **_: Any) -> None:
         highs = lp.solverModel
         highs.HandleUserInterrupt = True
         # highspy's own threaded solve takes a lock that all of its instances share.
-        worker = threading.Thread(target=highs.run, daemon=True)
-        worker.start()
-        try:
-            while worker.is_alive():
-                worker.join(_POLL_SECONDS)
-        except KeyboardInterrupt:
-            highs.cancelSolve()
-            worker.join(_GRACE_SECONDS)
-            raise
+        run_interruptibly(highs.run, highs.cancelSolve)
         highs.HandleUserInterrupt = False

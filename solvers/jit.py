@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any, cast
 
 import numba
+from numba.extending import register_jitable
 
 
 def kernel[F: Callable[..., Any]](function: F) -> F:
@@ -13,3 +14,11 @@ def kernel[F: Callable[..., Any]](function: F) -> F:
     except RuntimeError:  # numba found no folder that it can write to
         compiled = numba.njit(nogil=True)(function)
     return cast(F, compiled)
+
+
+def subkernel[F: Callable[..., Any]](function: F) -> F:
+    """Compile `function` into the kernels that call it. It may not allocate arrays.
+
+    That frees it from counting references to its arguments, which would dominate a short loop.
+    """
+    return cast(F, register_jitable(_nrt=False, error_model="numpy")(function))

@@ -1,0 +1,52 @@
+"""Solve camouflage problems by the method of the caller's choice."""
+
+from collections.abc import Callable
+from pkgutil import resolve_name
+from typing import Any
+
+from formulations import CamouflageBatch, CamouflageProblem
+from solvers.solution import BatchSolution, Solution
+
+# Named rather than imported, so that one method does not load the others' libraries.
+_SOLVERS = {
+    "dp": "solvers.dp.driver:solve_by_dp",
+    "highs": "solvers.checked:solve_by_highs",
+    "discretized": "solvers.discretized:solve_discretized",
+    "greedy": "solvers.dp.driver:solve_greedily",
+}
+METHODS = tuple(_SOLVERS)
+EXACT_METHODS = ("dp", "highs")
+
+
+def solve_batch(batch: CamouflageBatch, method: str = "dp", **options: Any) -> BatchSolution:
+    """Solve every row of `batch`. The methods and their options are `solve_camouflage`'s.
+
+    >>> from formulations import Moves
+    >>> words = Moves(feature=[0, 1, 2], cost=[1, 1, 1], gain=[3.0, 2.0, 1.0])
+    >>> solve_batch(CamouflageBatch(gap=[2.5, 4.0, 7.0], shared=words)).cost
+    array([ 1.,  2., inf])
+    """
+    if method not in METHODS:
+        raise ValueError(f"method must be one of {', '.join(METHODS)}, not {method!r}")
+    solver: Callable[..., BatchSolution] = resolve_name(_SOLVERS[method])
+    return solver(batch, **options)
+
+
+def solve_camouflage(problem: CamouflageProblem, method: str = "dp", **options: Any) -> Solution:
+    """Find the cheapest moves that close the problem's gap.
+
+    The exact methods return the same, canonical camouflage: lowest cost, then highest gain, then
+    the highest gain on the lowest feature where two differ, then the earlier move.
+
+    Parameters
+    ----------
+    method : str
+        "dp" (option `max_states`) and "highs" (`time_limit`, `presolve`, `canonical`) are exact.
+        "discretized" (`precision`) and "greedy" may overpay, but always close the gap.
+
+    >>> problem = CamouflageProblem(feature=[0, 0, 1], cost=[1, 3, 2], gain=[0.5, 2, 1], gap=1.5)
+    >>> solution = solve_camouflage(problem)
+    >>> print(solution.status, solution.cost, solution.chosen)
+    optimal 3.0 [1]
+    """
+    return solve_batch(CamouflageBatch.of(problem), method, **options)[0]

@@ -1,0 +1,73 @@
+"""Exact against approximate methods, on the same problems."""
+
+import math
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from formulations import CamouflageProblem, total_cost
+from solvers.camouflage import METHODS, solve_camouflage
+from solvers.solution import Solution
+from solvers.status import Status
+
+_COLUMNS = ["problem", "method", "status", "cost", "lower_bound", "excess", "time", "disagrees"]
+_WARM_UP = CamouflageProblem(feature=[0], cost=[1], gain=[1], gap=1)
+
+
+def compare(
+    problems: Iterable[CamouflageProblem],
+    methods: Sequence[str] = METHODS,
+    options: Mapping[str, Mapping[str, Any]] | None = None,
+) -> pd.DataFrame:
+    """Solve each problem by each method; `options` maps a method to its keyword arguments.
+
+    Returns a row per problem and method, with the columns `problem` (its position), `method`,
+    `status`, `cost`, `lower_bound`, `excess` (cost above the optimum; NaN if no method proved
+    one), `time` (seconds, after a warm-up) and `disagrees`. That is true where an answer fails an
+    exact check, contradicts another method's, or differs from another optimal camouflage.
+
+    >>> problem = CamouflageProblem(feature=[0, 1], cost=[1, 4], gain=[1, 3], gap=3)
+    >>> compare([problem], methods=["dp", "greedy"])[["method", "status", "cost", "excess"]]
+       method    status  cost  excess
+    0      dp   optimal   4.0     0.0
+    1  greedy  feasible   5.0     1.0
+    """
+    options = options or {}
+    if unused := set(options) - set(methods):
+        raise ValueError(f"options are given for {sorted(unused)}, which are not among the methods")
+    for method in methods:
+        solve_camouflage(_WARM_UP, method)
+
+    rows = []
+    for position, problem in enumerate(problems):
+        solutions, seconds = [], []
+        for method in methods:
+            started = time.perf_counter()
+            solutions.append(solve_camouflage(problem, method, **options.get(method, {})))
+            seconds.append(time.perf_counter() - started)
+        proved = (Status.OPTIMAL, Status.INFEASIBLE)
+        optimum = min((s.cost for s in solutions if s.status in proved), default=math.nan)
+        for method, solution, elapsed in zip(methods, solutions, seconds, strict=True):
+            excess = 0.0 if solution.cost == optimum else solution.cost - optimum
+            disagrees = not _is_valid(problem, solution) or any(
+                _conflict(solution, other) for other in solutions
+            )
+            status, cost, bound = solution.status.value, solution.cost, solution.lower_bound
+            rows.append((position, method, status, cost, bound, excess, elapsed, disagrees))
+    return pd.DataFrame(rows, columns=_COLUMNS)
+
+
+def _is_valid(problem: CamouflageProblem, solution: Solution) -> bool:
+    if solution.status in (Status.INFEASIBLE, Status.UNKNOWN):
+        return solution.cost == math.inf
+    chosen = solution.chosen
+    return problem.accepts(chosen) and solution.cost == total_cost(problem.cost[chosen].tolist())
+
+
+def _conflict(a: Solution, b: Solution) -> bool:
+    if a.status == b.status == Status.OPTIMAL:
+        return not np.array_equal(a.chosen, b.chosen)
+    return a.cost < b.lower_bound or b.cost < a.lower_bound

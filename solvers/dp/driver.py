@@ -1,0 +1,99 @@
+"""Run the kernels over a batch, with more memory for the rows that ask for it."""
+
+from functools import partial
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from formulations import CamouflageBatch, Moves
+from solvers.dp.menu import Menu, empty_menu
+from solvers.dp.rows import STATUS_NAMES, Answers, Rows, solve_rows, write_shared_menu
+from solvers.dp.sorting import SORTER_ROWS
+from solvers.dp.workspace import DONE, NEEDS_CHOICES, NEEDS_COLUMNS, NEEDS_STATES, new_workspace
+from solvers.interrupt import run_interruptibly
+from solvers.solution import BatchSolution
+
+MAX_STATES = 100_000_000
+
+_FIRST_ALLOWANCE = 2**19
+_FIRST_SHARED_MOVES = 2**12
+_GROWTH = 16
+# A row that may examine more states than this could keep Ctrl-C waiting.
+_LONG_ALLOWANCE = 2**24
+
+_shared_menus: WeakKeyDictionary[Moves, Menu] = WeakKeyDictionary()
+
+
+def solve_by_dp(batch: CamouflageBatch, *, max_states: int = MAX_STATES) -> BatchSolution:
+    """Each row's canonical camouflage, or its bounds if that takes more than `max_states`."""
+    if not 1 <= max_states < 2**62:
+        raise ValueError(f"max_states must be a positive, finite number, not {max_states}")
+    return _solve(batch, int(max_states), is_greedy=False)
+
+
+def solve_greedily(batch: CamouflageBatch) -> BatchSolution:
+    """Take moves by falling gain per cost until each row's gap is closed."""
+    return _solve(batch, 1, is_greedy=True)
+
+
+def _solve(batch: CamouflageBatch, max_states: int, is_greedy: bool) -> BatchSolution:
+    count = len(batch)
+    # Copies, because numba would compile again for arrays that differ in being writable.
+    rows = Rows(
+        batch.gap.copy(),
+        batch.budget.copy(),
+        batch.offsets.copy(),
+        np.require(batch.blocked_features, requirements="W"),
+        batch.blocked_offsets.copy(),
+    )
+    answers = Answers(
+        np.empty(count, np.int64), np.empty(count), np.empty(count), np.zeros(count + 1, np.int64)
+    )
+    most_own = int((rows.offsets[1:] - rows.offsets[:-1]).max(initial=0))
+    shared, own = _menu_of(batch.shared), empty_menu(most_own)
+    own_moves = (batch.own.feature, batch.own.cost, batch.own.gain)
+    options = len(batch.shared) + most_own
+
+    shared_room, allowance, columns = _FIRST_SHARED_MOVES, _FIRST_ALLOWANCE + 32 * most_own, 0
+    pieces = [np.zeros(0, np.int64)]
+    row, need = 0, NEEDS_CHOICES
+    while row < count:
+        if need != DONE:
+            allowance = min(allowance, max_states)
+            room = min(most_own + shared_room, options)
+            space = new_workspace(room, options, allowance, columns)
+        chosen = np.empty(len(space.choices) + min(32 * count, 2**20), np.int64)
+        is_last_try = allowance == max_states
+        call = partial(
+            solve_rows,
+            *(space, shared, own, own_moves, rows, row, is_greedy, is_last_try, answers, chosen),
+        )
+        start = row
+        if allowance > _LONG_ALLOWANCE:
+            row, need = run_interruptibly(call, partial(space.frame["allowance"].fill, 0))
+        else:
+            row, need = call()
+        pieces.append(chosen[: answers.offsets[row] - answers.offsets[start]].copy())
+        if need == NEEDS_CHOICES:
+            shared_room *= _GROWTH
+        elif need == NEEDS_STATES:
+            allowance *= _GROWTH
+        elif need == NEEDS_COLUMNS:
+            columns = int(space.frame["gain_end"][0])
+    return BatchSolution(
+        STATUS_NAMES[answers.status],
+        answers.cost,
+        answers.lower_bound,
+        np.concatenate(pieces),
+        answers.offsets,
+    )
+
+
+def _menu_of(moves: Moves) -> Menu:
+    menu = _shared_menus.get(moves)
+    if menu is None:
+        menu = empty_menu(len(moves))
+        sorter = np.empty((SORTER_ROWS, len(moves) + 1), np.int64)
+        write_shared_menu(menu, (moves.feature, moves.cost, moves.gain), sorter)
+        _shared_menus[moves] = menu
+    return menu

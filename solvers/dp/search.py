@@ -1,0 +1,212 @@
+"""The dynamic program, over a core of groups that grows outward from the LP solution.
+
+Every state is a complete set of choices: the LP's, changed in the groups visited so far. Groups
+are visited by how close their slope is to the LP's, so the bounds tighten quickly and most groups
+are dismissed without touching a state. The scheme is Pisinger's (1995, 1997).
+"""
+
+import math
+from typing import Any
+
+from formulations.validation import Integers
+from solvers.dp.bounds import (
+    Slopes,
+    aims_of,
+    best_is_unbeatable,
+    is_promising,
+    needs_wider_window,
+    prepare_proof,
+)
+from solvers.dp.menu import Records
+from solvers.dp.scaling import layout_of
+from solvers.dp.states import (
+    NO_CHOICE,
+    ROOT_LINK,
+    Span,
+    first_with_gain,
+    merge_states,
+    offer,
+    offer_cheapest,
+)
+from solvers.dp.wide import COST, GAIN, LINK, add, compare_gain, copy, subtract
+from solvers.dp.workspace import (
+    BASE,
+    BEST,
+    CHANGE,
+    DONE,
+    FLOOR,
+    GOAL,
+    NEEDS_STATES,
+    TRIAL,
+    WIDEN,
+    Workspace,
+)
+from solvers.jit import subkernel
+
+_FEW_STATES = 64
+
+
+@subkernel
+def relax(space: Workspace) -> bool:
+    """Set BASE to the whole steps of the LP solution, and offer its cheapest completion.
+
+    Returns False if all the steps together fall short of the goal.
+    """
+    frame, table, groups, steps = space.frame[0], space.table, space.groups, space.steps
+    layout = layout_of(frame)
+    frame.found = frame.tied = False
+    frame.nodes = frame.gain_unit = 0
+    frame.cut_slope = frame.cut_intercept = frame.slope = 0.0
+    frame.work += frame.steps
+    for index in range(frame.steps):
+        group = groups[steps[index].group]
+        group.base, group.is_open = group.low, group.low < group.high
+    copy(table, BASE, FLOOR, layout)
+    offer(table, frame, BASE, ROOT_LINK, NO_CHOICE)
+
+    for index in range(frame.steps):
+        step = steps[index]
+        group = groups[step.group]
+        if not group.is_open or step.choice <= group.base:
+            continue
+        if step.choice <= group.high:
+            subtract(table, TRIAL, BASE, group.base, layout)
+            add(table, TRIAL, TRIAL, step.choice, layout)
+            if compare_gain(table, TRIAL, GOAL, layout) < 0:
+                copy(table, BASE, TRIAL, layout)
+                group.base = step.choice
+                continue
+        frame.split, frame.slope = index, step.slope
+        for choice in range(group.base + 1, group.high + 1):
+            subtract(table, TRIAL, BASE, group.base, layout)
+            add(table, TRIAL, TRIAL, choice, layout)
+            if offer(table, frame, TRIAL, ROOT_LINK, choice):
+                break
+        return True
+    frame.split = frame.steps
+    return bool(frame.found)
+
+
+@subkernel
+def search(space: Workspace, first_will_do: bool) -> int:
+    """Improve BEST from the relaxation until it is optimal, or with `first_will_do` is matched."""
+    frame, table, groups, steps = space.frame[0], space.table, space.groups, space.steps
+    lists = len(space.choices)
+    copy(table, lists, BASE, layout_of(frame))
+    table[lists, LINK] = ROOT_LINK
+    states = (lists, lists + 1)
+    up, down = _next_open(groups, steps, frame.steps, frame.split, frame.split - 1)
+    started, patience = frame.work, _FEW_STATES + frame.steps // 4
+    upward = False
+    while (up < frame.steps or down >= 0) and states[0] < states[1]:
+        if first_will_do and frame.found:
+            return DONE
+        upward = down < 0 or (up < frame.steps and not upward)
+        group = groups[steps[up if upward else down].group]
+        group.is_open = False
+        up, down = _next_open(groups, steps, frame.steps, up, down)
+        slopes = (
+            steps[up].slope if up < frame.steps else frame.slope_beyond,
+            steps[down].slope if down >= 0 else math.inf,
+        )
+        before = states
+        states = _vary(table, space.nodes, frame, lists, group, states, slopes)
+        if states[1] < 0:
+            return NEEDS_STATES
+        if states == before:
+            continue
+
+        is_at_edge = upward and up == frame.steps and frame.cost_beyond < math.inf
+        if is_at_edge and not first_will_do and states[1] - states[0] > _FEW_STATES:
+            return WIDEN
+        if frame.work - started > patience:
+            patience = 2 * (frame.work - started)
+            if not first_will_do and frame.gain_unit == 0:
+                prepare_proof(space)
+            _pair(space, states, first_will_do)
+        if best_is_unbeatable(table, frame):
+            frame.tied = True
+            return DONE
+
+    frame.tied = frame.best_link & 1
+    aims = aims_of(table, frame)
+    for row in range(states[0], states[1]):
+        if needs_wider_window(table[row, COST], table[row, GAIN], aims, frame):
+            return WIDEN
+    return DONE
+
+
+@subkernel
+def pick_best(space: Workspace) -> None:
+    """Set each group's `pick` to its choice in the best camouflage found."""
+    frame, groups = space.frame[0], space.groups
+    for index in range(frame.steps):
+        group = groups[space.steps[index].group]
+        group.pick = group.base
+    if frame.best_extra != NO_CHOICE:
+        groups[space.choices[frame.best_extra].group].pick = frame.best_extra
+    node = frame.best_link >> 1
+    while node >= 0:
+        node, choice = space.nodes[node, 0], space.nodes[node, 1]
+        groups[space.choices[choice].group].pick = choice
+
+
+@subkernel
+def _next_open(groups: Records, steps: Records, count: int, up: int, down: int) -> tuple[int, int]:
+    while up < count and not groups[steps[up].group].is_open:
+        up += 1
+    while down >= 0 and not groups[steps[down].group].is_open:
+        down -= 1
+    return up, down
+
+
+@subkernel
+def _vary(
+    table: Integers, nodes: Any, frame: Any, lists: int, group: Any, states: Span, slopes: Slopes
+) -> Span:
+    """The list that `states` become with every choice of `group`; it ends at -1 past the limit."""
+    merged, aims = states, aims_of(table, frame)
+    other_cost = table[BASE, COST] - table[group.base, COST]
+    other_gain = table[BASE, GAIN] - table[group.base, GAIN]
+    for choice in range(group.low, group.high + 1):
+        cost, gain = other_cost + table[choice, COST], other_gain + table[choice, GAIN]
+        if choice == group.base or not is_promising(cost, gain, aims, (frame.slope, frame.slope)):
+            continue
+        out = lists
+        while out == states[0] or out == merged[0]:
+            out += frame.list_size
+        subtract(table, CHANGE, choice, group.base, layout_of(frame))
+        merged = out, merge_states(table, nodes, frame, merged, states, out, choice, aims, slopes)
+        if merged[1] < 0 or frame.work > frame.allowance:
+            return out, -1
+        offer_cheapest(table, frame, merged)
+        aims = aims_of(table, frame)
+    return merged
+
+
+@subkernel
+def _pair(space: Workspace, states: Span, first_will_do: bool) -> None:
+    """Try each open group's nearest choice on the state that suits it best.
+
+    Where many camouflages meet the bound, this finds one long before the core would.
+    """
+    frame, table = space.frame[0], space.table
+    layout = layout_of(frame)
+    for turn in range(frame.steps):
+        upward = frame.split + turn < frame.steps
+        step = space.steps[frame.split + turn if upward else frame.steps - 1 - turn]
+        group = space.groups[step.group]
+        choice = group.base + (1 if upward else -1)
+        if not (group.is_open and group.low <= choice <= group.high):
+            continue
+        extra_gain = table[choice, GAIN] - table[group.base, GAIN]
+        extra_cost = table[choice, COST] - table[group.base, COST]
+        row = first_with_gain(table, states, table[GOAL, GAIN] - extra_gain)
+        if row == states[1] or table[row, COST] + extra_cost > table[BEST, COST]:
+            continue
+        subtract(table, TRIAL, row, group.base, layout)
+        add(table, TRIAL, TRIAL, choice, layout)
+        if offer(table, frame, TRIAL, table[row, LINK], choice) and (
+            first_will_do or best_is_unbeatable(table, frame)
+        ):
+            return
