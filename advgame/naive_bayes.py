@@ -10,6 +10,7 @@ from scipy.special import log_softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
 
+from advgame.instances import canonical_csr
 from advgame.labels import malicious_index, read_labels
 from advgame.utilities import Utilities
 
@@ -168,9 +169,7 @@ class NaiveBayes(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
 def _codes(X: Any) -> Any:
     check_non_negative(X, "NaiveBayes (category codes)")
-    codes = sparse.csr_array(X, dtype=np.float64, copy=True)
-    codes.sum_duplicates()
-    codes.eliminate_zeros()
+    codes = canonical_csr(X)
     if np.any(codes.data % 1) or np.any(codes.data >= MAX_CATEGORIES):
         raise ValueError(
             f"categorical features must be whole-number codes under {MAX_CATEGORIES:,}; "

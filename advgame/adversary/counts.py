@@ -1,0 +1,106 @@
+"""Word edits to a matrix of counts."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from advgame.adversary.attack import edit_table
+from advgame.adversary.chunk import Floats
+from advgame.instances import Rows, canonical_csr
+from advgame.oracle import Plan, WordEdits, WordOracle, index_edits
+from advgame.scores import Margin
+from advgame.scores.words import read_matrix_score
+from advgame.threats import AddWords, RemoveWords, TextThreat
+
+
+@dataclass(frozen=True)
+class CountAttacker:
+    margin: Margin
+    oracle: WordOracle
+    width: int
+
+    @classmethod
+    def build(cls, margin: Margin, threat: TextThreat, words: Sequence[str] | None) -> Self:
+        score = read_matrix_score(margin)
+        width = len(score.weight)
+        words = column_words(threat, words, width)
+        edits = index_edits(threat.word_moves(words), words, repeat=score.counts_words)
+        return cls(margin, WordOracle(score, edits), width)
+
+    def without(self, features: Collection[str]) -> "CountAttacker":
+        oracle = WordOracle(self.oracle.score, self.oracle.edits.without(features))
+        return CountAttacker(self.margin, oracle, self.width)
+
+    def read(self, instances: Any) -> "_Counts":
+        return _Counts(self, instances)
+
+
+def column_words(threat: TextThreat, words: Sequence[str] | None, width: int) -> Sequence[str]:
+    """Each column's word. Positions will do for a threat that treats all words alike."""
+    if words is None:
+        if not isinstance(threat, AddWords | RemoveWords) or threat.protected:
+            raise ValueError(
+                f"{type(threat).__name__} needs to know each column's word: pass "
+                "feature_names=, or a pipeline that starts with its vectoriser"
+            )
+        words = list(map(str, range(width)))
+    if len(set(words)) != width or len(words) != width:
+        raise ValueError(f"mismatched lengths: feature_names needs {width} distinct words")
+    return words
+
+
+class _Counts:
+    def __init__(self, attacker: CountAttacker, instances: Any) -> None:
+        self._oracle = oracle = attacker.oracle
+        self._instances, self._width = instances, attacker.width
+        actual, doubt = attacker.margin.measure(instances)
+        counts = canonical_csr(instances)
+        counts.resize(counts.shape[0], len(oracle.edits.lexicon))
+        self.counts = counts
+        self.score, self.doubt = oracle.score(counts), oracle.score.doubt_of(counts) + doubt
+        if (
+            np.any(counts.data < 0)
+            or not np.all(np.abs(self.score - actual) <= self.doubt)
+            or (np.any(oracle.edits.old >= 0) and np.any(counts.data % 1))
+        ):
+            raise ValueError(
+                "these rows are not word counts as the model reads them, so a threat to text "
+                "does not apply; price their columns with FeatureCosts"
+            )
+
+    def plan(self, rows: Rows, gap: Floats, budget: Floats, method: str) -> Plan:
+        return self._oracle.solve(self.counts[rows], gap, budget, method)
+
+    def apply(self, plan: Plan) -> tuple[Any, Floats]:
+        counts = self._oracle.apply(self.counts, plan)
+        score = self._oracle.score(counts)
+        return self.in_given_form(counts), score
+
+    def in_given_form(self, counts: Any) -> Any:
+        """Counts over the lexicon, which this narrows in place, in the form of the rows read."""
+        given = self._instances
+        counts.resize(counts.shape[0], self._width)
+        dtype = np.result_type(*given.dtypes) if isinstance(given, pd.DataFrame) else given.dtype
+        if np.array_equal(counts.data.astype(dtype), counts.data):
+            counts = counts.astype(dtype)
+        if sparse.issparse(given):
+            # Some classifiers take only 32-bit indices, which this constructor picks if it can.
+            parts = (counts.data, counts.indices, counts.indptr)
+            return type(given)(sparse.csr_matrix(parts, counts.shape))
+        if isinstance(given, pd.DataFrame):
+            return pd.DataFrame(counts.toarray(), given.index, given.columns)
+        return counts.toarray()
+
+    def describe(self, plan: Plan) -> Any:
+        return describe_words(self._oracle.edits, plan)
+
+
+def describe_words(edits: WordEdits, plan: Plan) -> Any:
+    uses = plan.uses(len(edits)).tocoo()
+    old, new = edits.old[uses.col], edits.new[uses.col]
+    names = [edits.names[word] for word in (np.where(old < 0, new, old), old, new)]
+    return edit_table(uses.row, *names, uses.data, uses.data * edits.cost[uses.col])

@@ -1,0 +1,191 @@
+"""Changes to the columns of a table."""
+
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from advgame.adversary.attack import edit_table
+from advgame.adversary.chunk import Floats
+from advgame.instances import Rows, column, replace_cells, take
+from advgame.names import require_known
+from advgame.oracle import ColumnOptions, Plan, solve_columns
+from advgame.oracle.columns import first_edits
+from advgame.scores import Margin
+from advgame.scores.cases import read_cases
+from advgame.threats import ColumnMoves, Rule, TableThreat
+from advgame.threats.moves import MAX_MOVES_PER_FEATURE, Domain
+
+MAX_SEEN_VALUES = 2000
+_PROBE_CELLS = 2_000_000
+
+
+@dataclass(frozen=True)
+class TableAttacker:
+    """`positions` places every column by name; `moves` has those that can change."""
+
+    margin: Margin
+    positions: Mapping[str, int]
+    moves: Mapping[str, ColumnMoves]
+    rules: Sequence[Rule]
+
+    @classmethod
+    def build(
+        cls, margin: Margin, threat: TableThreat, names: Sequence[str], table: Any, reference: Any
+    ) -> Self:
+        positions = {name: position for position, name in enumerate(names)}
+        if len(positions) != table.shape[1]:
+            raise ValueError(f"the table's {table.shape[1]} columns need as many distinct names")
+        moves = dict(threat.column_moves(Domains(margin, positions, table, reference)))
+        rules = getattr(threat, "rules", ())
+        for name in [*moves, *(name for rule in rules for name in rule.named)]:
+            require_known(str(name), positions, "column")
+        for name, found in moves.items():
+            if np.size(found.values) > MAX_MOVES_PER_FEATURE:
+                raise ValueError(
+                    f"column {name!r} has {np.size(found.values):,} moves, over the limit of "
+                    f"{MAX_MOVES_PER_FEATURE:,}"
+                )
+        return cls(margin, positions, {name: moves[name] for name in names if name in moves}, rules)
+
+    def without(self, features: Collection[str]) -> "TableAttacker":
+        for name in features:
+            require_known(name, self.positions, "column")
+        return replace(self, moves={n: m for n, m in self.moves.items() if n not in features})
+
+    def read(self, instances: Any) -> "_Table":
+        return _Table(self, instances)
+
+
+class Domains(Mapping[str, Domain]):
+    """Each column's known values, worked out only for the columns that a threat asks about."""
+
+    def __init__(self, margin: Margin, positions: Mapping[str, int], table: Any, reference: Any):
+        self._positions, self._table, self._reference = positions, table, reference
+        first = margin.first_step
+        fitted = list(getattr(first, "feature_names_in_", positions))
+        if len(fitted) != getattr(first, "n_features_in_", len(fitted)):
+            raise ValueError(
+                f"mismatched lengths: the model takes {first.n_features_in_} columns, "
+                f"but the table has {len(fitted)}"
+            )
+        if not isinstance(table, pd.DataFrame):
+            fitted = list(positions)
+        self._cases = {fitted[j]: cases for j, cases in read_cases(margin, len(fitted)).items()}
+
+    def __getitem__(self, name: str) -> Domain:
+        cases = self._cases.get(name)
+        if cases and cases.closed:
+            return Domain(cases.values, closed=True, complete=True)
+        sources = [column(self._table, self._positions[name])]
+        if isinstance(self._reference, pd.DataFrame):
+            columns = list(map(str, self._reference.columns))
+            require_known(name, columns, "column of the reference data:")
+            sources = [column(self._reference, columns.index(name))]
+        elif self._reference is not None:
+            sources = [column(self._reference, self._positions[name])]
+        seen = pd.concat(map(pd.Series, sources + ([cases.values] if cases else [])))
+        values = np.asarray(seen.dropna().drop_duplicates().sort_values())
+        if len(values) > MAX_SEEN_VALUES:
+            values = values[np.linspace(0, len(values) - 1, MAX_SEEN_VALUES).astype(int)]
+            values = np.union1d(values, cases.values) if cases else values
+        on_off = self._reference is None and set(values.tolist()) == {0, 1}
+        return Domain(values, False, complete=self._reference is not None or bool(cases) or on_off)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._positions
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._positions)
+
+    def __len__(self) -> int:
+        return len(self._positions)
+
+
+class _Table:
+    def __init__(self, attacker: TableAttacker, table: Any) -> None:
+        self._attacker, self._table = attacker, table
+        self.score, self.doubt = attacker.margin.measure(table)
+        self._options = self._probe()
+        ruled = {str(name) for rule in attacker.rules for name in rule.named}
+        self._ruled = {name: column(table, attacker.positions[name]) for name in ruled}
+
+    def _probe(self) -> list[ColumnOptions]:
+        """Find each column's terms by setting it, in one row, to each value that matters."""
+        moves, table = self._attacker.moves, self._table
+        columns = []
+        for name, position in self._attacker.positions.items():
+            if name in moves:
+                current = column(table, position)
+                both = pd.concat([pd.Series(current), pd.Series(moves[name].values)])
+                codes, distinct = pd.factorize(both, use_na_sentinel=False)
+                columns.append((name, current, codes, np.asarray(distinct)))
+        values = {self._attacker.positions[name]: distinct for name, _, _, distinct in columns}
+        # The row with the least rounding doubt gives the cleanest differences.
+        scores = probe_columns(table, int(np.argmin(self.doubt)), values, self._attacker.margin)
+        return [
+            ColumnOptions(name, now, terms[: len(now)], moves[name], terms[len(now) :])
+            for (name, now, codes, _), by_value in zip(columns, scores, strict=True)
+            for terms in [by_value[codes]]
+        ]
+
+    def plan(self, rows: Rows, gap: Floats, budget: Floats, method: str) -> Plan:
+        plan = solve_columns(
+            self._options,
+            gap,
+            budget,
+            method,
+            rows=rows,
+            rules=self._attacker.rules,
+            row_values=lambda row: {name: values[row] for name, values in self._ruled.items()},
+        )
+        # An unlisted value of a column costs at least what is known of that column's price.
+        floors = [
+            0.0
+            if callable(moves.cost)
+            else float(np.min(np.asarray(moves.cost, float), initial=np.inf))
+            for moves in self._attacker.moves.values()
+            if not moves.complete
+        ]
+        if floors:
+            plan.doubt(np.minimum(plan.cost, budget) > min(floors), min(floors))
+        return plan
+
+    def apply(self, plan: Plan) -> tuple[Any, Floats]:
+        changes, score = {}, self.score.copy()
+        for options, rows, values in self._by_column(plan):
+            changes[self._attacker.positions[options.name]] = rows, options.values[values]
+            score[rows] += options.term[values] - options.current_term[rows]
+        return replace_cells(self._table, changes), score
+
+    def describe(self, plan: Plan) -> Any:
+        parts = [edit_table(np.empty(0, int), [], [], [], np.empty(0, int), np.empty(0))]
+        for options, rows, values in self._by_column(plan):
+            old, new = options.current[rows], options.values[values]
+            cost = options.cost_of(rows, values)
+            parts.append(edit_table(rows, [options.name] * len(rows), old, new, 1, cost))
+        return pd.concat(parts).sort_values("row", kind="stable", ignore_index=True)
+
+    def _by_column(self, plan: Plan) -> Iterator[tuple[ColumnOptions, Rows, NDArray[Any]]]:
+        firsts = first_edits(self._options)
+        for options, first, last in zip(self._options, firsts, firsts[1:], strict=False):
+            if (made := (first <= plan.edit) & (plan.edit < last)).any():
+                yield options, plan.row[made], plan.edit[made] - first
+
+
+def probe_columns(
+    table: Any, base: int, values: Mapping[int, NDArray[Any]], measure: Callable[[Any], Floats]
+) -> list[Floats]:
+    """For each position in `values`, `measure` of row `base` with that column set to each value."""
+    firsts = np.cumsum([0, *map(len, values.values())])
+    size, measured = max(1, _PROBE_CELLS // table.shape[1]), []
+    for start in range(0, firsts[-1], size):
+        stop, changes = min(start + size, firsts[-1]), {}
+        for (position, distinct), first in zip(values.items(), firsts, strict=False):
+            if len(places := np.arange(max(start, first), min(stop, first + len(distinct)))):
+                changes[position] = places - start, distinct[places - first]
+        measured.append(measure(replace_cells(take(table, np.full(stop - start, base)), changes)))
+    return np.split(np.concatenate(measured), firsts[1:-1]) if values else []

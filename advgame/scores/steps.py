@@ -1,0 +1,92 @@
+"""Which transformers keep columns apart."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from sklearn import preprocessing
+from sklearn.compose import ColumnTransformer
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.feature_selection import SelectorMixin
+from sklearn.frozen import FrozenEstimator
+from sklearn.impute import MissingIndicator, SimpleImputer
+from sklearn.pipeline import FeatureUnion, Pipeline
+
+type Step = tuple[str, Any]
+
+# Each output column of these depends on one input column.
+_COLUMNWISE = (
+    preprocessing.Binarizer,
+    preprocessing.KBinsDiscretizer,
+    preprocessing.MaxAbsScaler,
+    preprocessing.MinMaxScaler,
+    preprocessing.OneHotEncoder,
+    preprocessing.OrdinalEncoder,
+    preprocessing.PowerTransformer,
+    preprocessing.QuantileTransformer,
+    preprocessing.RobustScaler,
+    preprocessing.SplineTransformer,
+    preprocessing.StandardScaler,
+    preprocessing.TargetEncoder,
+    MissingIndicator,
+    SelectorMixin,
+    SimpleImputer,
+)
+
+
+class UnsupportedModelError(ValueError):
+    """The model has a step that advgame cannot attack."""
+
+
+def refuse(step: Step, reason: str) -> UnsupportedModelError:
+    name, estimator = step
+    return UnsupportedModelError(f"cannot attack {name!r} ({type(estimator).__name__}): {reason}")
+
+
+def flatten(steps: Iterable[Step]) -> list[Step]:
+    """The transformers that act, in order, with nested pipelines opened."""
+    flat: list[Step] = []
+    for name, step in steps:
+        if isinstance(step, FrozenEstimator):
+            flat += flatten([(name, step.estimator)])
+        elif isinstance(step, Pipeline):
+            flat += flatten(step.steps)
+        elif step is not None and not isinstance(step, str) and not _is_identity(step):
+            flat.append((name, step))
+    return flat
+
+
+def branches(transformer: Any) -> list[tuple[str, list[Step], Any]]:
+    """The name, steps and columns of each branch of a ColumnTransformer or FeatureUnion."""
+    if isinstance(transformer, FeatureUnion):
+        parts = [(name, part, slice(None)) for name, part in transformer.transformer_list]
+    else:
+        parts = transformer.transformers_
+    return [
+        (name, flatten([(name, part)]), columns)
+        for name, part, columns in parts
+        if part != "drop" and np.size(columns)
+    ]
+
+
+def require_columnwise(steps: Iterable[Step]) -> None:
+    """Refuse any step that mixes columns, since the score would not be a sum over them."""
+    for name, step in steps:
+        if isinstance(step, ColumnTransformer | FeatureUnion):
+            for _, branch, _ in branches(step):
+                # A vectoriser's branch reads one column, whatever it then does.
+                if not (branch and isinstance(branch[0][1], CountVectorizer)):
+                    require_columnwise(branch)
+        elif not isinstance(step, _COLUMNWISE) and not _is_elementwise(step):
+            raise refuse(
+                (name, step),
+                "it is not known to keep columns apart, so the score may not be a sum over them",
+            )
+
+
+def _is_identity(step: Any) -> bool:
+    return isinstance(step, preprocessing.FunctionTransformer) and step.func is None
+
+
+def _is_elementwise(step: Any) -> bool:
+    return isinstance(step, preprocessing.FunctionTransformer) and isinstance(step.func, np.ufunc)

@@ -1,0 +1,185 @@
+"""A model's score as a bias and one weight per word."""
+
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.compose import ColumnTransformer
+from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer, TfidfVectorizer
+from sklearn.naive_bayes import CategoricalNB, ComplementNB, GaussianNB, MultinomialNB
+
+from advgame.names import require_known
+from advgame.scores.margin import Margin
+from advgame.scores.steps import Step, branches, refuse, require_columnwise
+
+_DENSE_PROBE_CELLS = 4_000_000
+
+
+class Tfidf(NamedTuple):
+    """How counts become the vector that the weights multiply."""
+
+    idf: NDArray[np.float64]
+    sublinear: bool = False
+    norm: str | None = None
+
+
+@dataclass(frozen=True)
+class WordScore:
+    """`bias + counts @ weight`, where each count is first capped at 1 if `presence`.
+
+    `counts_words` is true if the model is known to take counts. `doubt` bounds the rounding
+    error in the score of a short text. With `tfidf` the score is not additive.
+    """
+
+    bias: float
+    weight: NDArray[np.float64]
+    presence: bool
+    counts_words: bool = False
+    doubt: float = 0.0
+    tfidf: Tfidf | None = None
+
+    def __call__(self, counts: Any) -> NDArray[np.float64]:
+        """The additive score of each row of a CSR matrix of counts."""
+        if self.presence:
+            present = (counts.data > 0).astype(np.float64)
+            counts = sparse.csr_array((present, counts.indices, counts.indptr), counts.shape)
+        return np.asarray(self.bias + counts @ self.weight)
+
+    def doubt_of(self, counts: Any) -> NDArray[np.float64]:
+        return np.asarray(self.doubt * (1 + counts.sum(axis=1) / 100))
+
+    def padded(self, width: int) -> "WordScore":
+        """The same score over a longer list of words; the added ones weigh nothing."""
+        return replace(self, weight=np.pad(self.weight, (0, width - len(self.weight))))
+
+
+class TextInput(NamedTuple):
+    """Where a model reads text: the vectoriser, the steps after it, and its column if any."""
+
+    name: str
+    vectorizer: Any
+    after: list[Step]
+    column: str | int | None = None
+
+
+def find_text_input(margin: Margin, text_column: str | None = None) -> TextInput | None:
+    if not margin.steps:
+        return None
+    (name, first), *rest = margin.steps
+    if isinstance(first, CountVectorizer):
+        return TextInput(name, first, rest)
+    if not isinstance(first, ColumnTransformer):
+        return None
+    found = [
+        (label, branch, column)
+        for label, branch, column in branches(first)
+        if branch and isinstance(branch[0][1], CountVectorizer)
+    ]
+    if text_column is not None:
+        require_known(text_column, [str(column) for _, _, column in found], "text column")
+        found = [entry for entry in found if str(entry[2]) == text_column]
+    if not found:
+        return None
+    if len(found) > 1:
+        raise refuse(
+            (name, first), "it has several vectorisers; name a column of one with text_column="
+        )
+    label, branch, column = found[0]
+    if sum(column in np.ravel(chosen).tolist() for _, _, chosen in branches(first)) > 1:
+        raise refuse((name, first), f"several of its branches read the text in {column!r}")
+    return TextInput(*branch[0], [*branch[1:], (name, _Embed(first, label)), *rest], column)
+
+
+def read_text_score(margin: Margin, text: TextInput) -> WordScore:
+    """The weights of the vectoriser's terms."""
+    vectorizer, after = text.vectorizer, text.after
+    if vectorizer.analyzer in ("char", "char_wb") or vectorizer.input != "content":
+        raise refuse((text.name, vectorizer), "it must read words from the texts themselves")
+    weighting = vectorizer if isinstance(vectorizer, TfidfVectorizer) else None
+    if weighting is None and after and isinstance(after[0][1], TfidfTransformer):
+        weighting, after = after[0][1], after[1:]
+    require_columnwise(step for step in after if not isinstance(step[1], _Embed))
+    width = len(vectorizer.vocabulary_)
+    if weighting is None:
+        score = _probe(margin.through(tuple(after)), width, () if vectorizer.binary else (2, 64))
+        return replace(score, counts_words=not score.presence)
+    score = _probe(margin.through(tuple(after)), width, (1e-9, 0.25, 64))
+    if score.presence:
+        return score
+    idf = np.asarray(weighting.idf_, np.float64) if weighting.use_idf else np.ones(width)
+    tfidf = Tfidf(idf, weighting.sublinear_tf and not vectorizer.binary, weighting.norm)
+    return replace(
+        score,
+        weight=score.weight * idf,
+        presence=vectorizer.binary,
+        counts_words=not vectorizer.binary,
+        tfidf=tfidf if tfidf.sublinear or tfidf.norm else None,
+    )
+
+
+def read_matrix_score(margin: Margin) -> WordScore:
+    """The weights of the columns of a model that takes a matrix of word counts."""
+    require_columnwise(margin.steps)
+    first = margin.first_step
+    event_model = getattr(margin.classifier, "event_model", None)
+    only_on_off = event_model == "categorical" or isinstance(
+        margin.classifier, CategoricalNB | GaussianNB
+    )
+    score = _probe(margin, first.n_features_in_, () if only_on_off else (2, 64))
+    multinomial = event_model == "multinomial" or isinstance(
+        margin.classifier, MultinomialNB | ComplementNB
+    )
+    return replace(score, counts_words=multinomial and not score.presence)
+
+
+def _probe(margin: Margin, width: int, amounts: tuple[float, ...]) -> WordScore:
+    """Score each word alone, once and in other `amounts`, to find how it counts."""
+    scores, doubts = _score_rows(margin, sparse.eye_array(width + 1, width, k=-1, format="csr"))
+    bias, weight, doubt = float(scores[0]), scores[1:] - scores[0], float(doubts.max())
+    presence = linear = True
+    for amount in amounts:
+        scores, doubts = _score_rows(margin, amount * sparse.eye_array(width, format="csr"))
+        slack = doubts + doubt * (1 + amount)
+        presence &= bool(np.all(np.abs(scores - bias - weight) <= slack))
+        linear &= bool(np.all(np.abs(scores - bias - amount * weight) <= slack))
+    if not (presence or linear):
+        raise refuse(
+            margin.steps[-1] if margin.steps else ("model", margin.classifier),
+            "a word's effect follows neither its presence nor its count",
+        )
+    return WordScore(bias, weight, presence, doubt=doubt)
+
+
+def _score_rows(margin: Margin, rows: Any) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    first = margin.first_step
+    names = getattr(first, "feature_names_in_", None)
+    if names is None:
+        try:
+            return margin.measure(rows)
+        except (TypeError, ValueError):
+            pass  # some step takes dense input only
+    size = max(1, _DENSE_PROBE_CELLS // rows.shape[1])
+    blocks = (rows[start : start + size].toarray() for start in range(0, rows.shape[0], size))
+    measured = [
+        margin.measure(b if names is None else pd.DataFrame(b, columns=names)) for b in blocks
+    ]
+    scores, doubts = zip(*measured, strict=True)
+    return np.concatenate(scores), np.concatenate(doubts)
+
+
+class _Embed:
+    """Places one branch's output in a ColumnTransformer's, with zeros for the other branches."""
+
+    def __init__(self, transformer: Any, branch: str) -> None:
+        columns = transformer.output_indices_[branch]
+        width = max(part.stop for part in transformer.output_indices_.values())
+        scale = (transformer.transformer_weights or {}).get(branch, 1.0)
+        self._matrix = scale * sparse.eye_array(
+            columns.stop - columns.start, width, k=columns.start, format="csr"
+        )
+
+    def transform(self, rows: Any) -> Any:
+        return rows @ self._matrix

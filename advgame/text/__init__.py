@@ -1,0 +1,1 @@
+"""Finding a vectoriser's words in texts, and writing edits back into them."""

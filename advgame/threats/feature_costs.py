@@ -1,0 +1,72 @@
+"""The threat to a table: a price list by column."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from os import PathLike
+from typing import Any
+
+from advgame.names import require_known
+from advgame.threats.column_cost import ColumnCost, read_column_cost
+from advgame.threats.moves import ColumnMoves, Domain, check_cost
+from advgame.threats.rules import Rule
+
+
+@dataclass(frozen=True)
+class FeatureCosts:
+    """What it costs to change each column. Unlisted columns cannot change.
+
+    `costs` maps a column's name (in a matrix, its position) to a flat cost, to costs by
+    `(old, new)` pair, or to a dict with these keys:
+
+    - one of `cost` (flat), `per_unit` (times the distance moved), `pairs` (`{old: {new: cost}}`)
+      and `immutable`;
+    - `values`, or `min`, `max` and `step`: what the column can be set to. By default, the cases
+      that the model tells apart, or else the values in the data;
+    - `increase_only` or `decrease_only`.
+
+    `default` prices the unlisted columns. `reward` is a number, or the name of the column that
+    holds each row's reward. `rules` tie columns together.
+
+    >>> threat = FeatureCosts({
+    ...     "housing": 5,
+    ...     "purpose": {("new car", "used car"): 1},
+    ...     "age": {"per_unit": 0.5, "step": 1, "max": 75, "increase_only": True},
+    ... }, reward="amount")
+    """
+
+    costs: Mapping[Any, Any]
+    default: Any = None
+    reward: float | str | None = None
+    rules: Sequence[Rule] = ()
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.costs, Mapping):
+            raise ValueError("FeatureCosts takes a dict from column to cost, such as {'age': 2}")
+        self._parsed([])
+        if self.default is not None:
+            read_column_cost("default", self.default)
+        if not isinstance(self.reward, str | None):
+            check_cost(self.reward, "the reward")
+        if not all(isinstance(rule, Rule) for rule in self.rules):
+            raise ValueError("rules must be MaxChanges, NeverTogether, Requires or Linear objects")
+
+    @classmethod
+    def from_toml(cls, path: str | PathLike[str]) -> "FeatureCosts":
+        """Read a threat file that prices columns."""
+        from advgame.threats.file import read_threat
+
+        threat = read_threat(path).threat
+        if not isinstance(threat, FeatureCosts):
+            raise ValueError(f"{path} describes a threat to text; read it with read_threat")
+        return threat
+
+    def column_moves(self, domains: Mapping[str, Domain]) -> dict[str, ColumnMoves]:
+        for name in self.costs:
+            require_known(str(name), domains, "column")
+        parsed = self._parsed([] if self.default is None else list(domains))
+        return {name: cost.moves(domains[name]) for name, cost in parsed.items() if cost.mutable}
+
+    def _parsed(self, defaulted: list[str]) -> dict[str, ColumnCost]:
+        listed = {str(name): spec for name, spec in self.costs.items()}
+        specs = dict.fromkeys(defaulted, self.default) | listed
+        return {name: read_column_cost(name, spec) for name, spec in specs.items()}

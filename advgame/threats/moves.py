@@ -1,0 +1,90 @@
+"""What a threat is: an object with one method that lists priced moves."""
+
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any, Protocol, runtime_checkable
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+MAX_MOVES_PER_FEATURE = 100_000
+
+
+@dataclass(frozen=True)
+class WordMoves:
+    """Edits to a text. Edit i turns one occurrence of `old[i]` into `new[i]`, for `cost[i]`.
+
+    Without `old` the edits append words, and without `new` they delete them. `cost` may be one
+    number. `repeat` says whether a word can be appended when it is already there; by default it
+    can wherever the model is known to count occurrences.
+    """
+
+    old: Sequence[str] | None = None
+    new: Sequence[str] | None = None
+    cost: ArrayLike = 1.0
+    repeat: bool | None = None
+
+
+@dataclass(frozen=True)
+class ColumnMoves:
+    """The values that one column can take on, and their costs.
+
+    `cost` is one number, one number per value, or a function from the column's current values,
+    of shape (n,), to costs of shape (n, len(values)). An infinite cost forbids the move.
+    `complete` is False if the adversary could also choose values that are not listed.
+    """
+
+    values: ArrayLike
+    cost: ArrayLike | Callable[[NDArray[Any]], ArrayLike] = 1.0
+    complete: bool = True
+
+    def costs_from(self, current: NDArray[Any]) -> NDArray[np.float64]:
+        """The cost of each value from each current value, of shape (n, len(values))."""
+        cost = np.asarray(self.cost(current) if callable(self.cost) else self.cost, np.float64)
+        if not np.all(cost >= 0):
+            raise ValueError("a threat gave a cost that is negative or NaN")
+        return np.broadcast_to(cost, (len(current), np.size(self.values)))
+
+
+@dataclass(frozen=True)
+class Domain:
+    """What is known of a column's values.
+
+    `closed` is true for an encoder's categories: no other value is valid. `complete` is false
+    if the values are merely those of the rows under attack.
+    """
+
+    values: NDArray[Any]
+    closed: bool
+    complete: bool
+
+
+@runtime_checkable
+class TextThreat(Protocol):
+    def word_moves(self, words: Sequence[str]) -> Iterable[WordMoves]:
+        """The edits that the adversary can make, given the words that the model knows."""
+
+
+@runtime_checkable
+class TableThreat(Protocol):
+    def column_moves(self, domains: Mapping[str, Domain]) -> Mapping[str, ColumnMoves]:
+        """The moves of each column that can change, given every column's known values."""
+
+
+type Threat = TextThreat | TableThreat
+
+
+def check_threat(threat: Any) -> None:
+    if isinstance(threat, type) or not isinstance(threat, TextThreat | TableThreat):
+        raise ValueError(f"{threat!r:.60} is not a threat such as AddWords() or FeatureCosts(…)")
+
+
+def check_cost(cost: Any, what: str, *, allow_zero: bool = True) -> None:
+    if isinstance(cost, bool) or not isinstance(cost, Real) or math.isnan(cost):
+        raise ValueError(f"{what} must be a number, not {cost!r}")
+    if float(cost) < 0:
+        raise ValueError(f"{what} must not be negative, but is {cost}")
+    if cost == 0 and not allow_zero:
+        raise ValueError(f"{what} must be positive: free edits could be made without end")

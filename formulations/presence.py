@@ -1,0 +1,95 @@
+"""The camouflage program for word edits against a model that sees only which words are present."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pulp
+from numpy.typing import NDArray
+
+from formulations.camouflage import CamouflageProgram, camouflage_program
+from formulations.problem import CamouflageProblem
+
+
+class Edit(NamedTuple):
+    """Turns one occurrence of the word `old` (None to append) into the words `new`."""
+
+    old: int | None
+    new: tuple[int, ...]
+    cost: float
+
+
+def presence_program(
+    stock: Mapping[int, int],
+    edits: Sequence[Edit],
+    weight: NDArray[np.float64],
+    gap: float,
+    budget: float,
+) -> tuple[CamouflageProgram, dict[int, tuple[int, int]]]:
+    """The program for a text with `stock[word]` occurrences of each word.
+
+    Edits carry the costs. The gains belong to free moves, one for each word that can enter or
+    leave the text, which the rows tie to the edits. Also returns, for each move that is an edit,
+    its place in `edits` and how many times it is made.
+    """
+    made = dict(enumerate(_worth_making(stock, edits, weight, budget)))
+    takers: defaultdict[int, list[int]] = defaultdict(list)
+    writers: defaultdict[int, list[int]] = defaultdict(list)
+    for move, (place, _) in made.items():
+        if (old := edits[place].old) is not None:
+            takers[old].append(move)
+        for word in edits[place].new:
+            writers[word].append(move)
+    flips = [w for w in {*takers, *writers} if weight[w] and (w in takers or w not in stock)]
+    problem = CamouflageProblem(
+        feature=[place for place, _ in made.values()] + [len(edits) + word for word in flips],
+        cost=[edits[place].cost * times for place, times in made.values()] + [0] * len(flips),
+        gain=[0] * len(made) + [weight[w] if w in stock else -weight[w] for w in flips],
+        gap=gap,
+        budget=budget,
+    )
+    program = camouflage_program(problem)
+    chosen = program.moves
+    taken = {
+        word: pulp.lpSum_vars_coefs((chosen[move], made[move][1]) for move in moves)
+        for word, moves in takers.items()
+    }
+    for word, total in taken.items():
+        program.addConstraint(total <= stock[word], f"stock_{word}")
+    for flip, word in zip(chosen[len(made) :], flips, strict=True):
+        written = pulp.lpSum_vars(chosen[move] for move in writers[word])
+        if word in stock and weight[word] > 0:
+            program.addConstraint(stock[word] * flip <= taken[word], f"leaves_{word}")
+            for move in writers[word]:
+                program.addConstraint(flip + chosen[move] <= 1, f"stays_{word}_{move}")
+        elif word in stock:
+            program.addConstraint(flip >= taken[word] - written - stock[word] + 1, f"lost_{word}")
+        elif weight[word] < 0:
+            program.addConstraint(flip <= written, f"enters_{word}")
+        else:
+            for move in writers[word]:
+                program.addConstraint(flip >= chosen[move], f"written_{word}_{move}")
+    return program, made
+
+
+def _worth_making(
+    stock: Mapping[int, int], edits: Sequence[Edit], weight: NDArray[np.float64], budget: float
+) -> list[tuple[int, int]]:
+    """The (edit, times) pairs that an optimum may need."""
+    losable = {edit.old for edit in edits if any(weight[word] < 0 for word in edit.new)}
+    harmless: dict[int | None, tuple[float, int]] = {}
+    for place, edit in enumerate(edits):
+        if all(weight[word] <= 0 for word in edit.new):
+            harmless[edit.old] = min(harmless.get(edit.old, (np.inf, 0)), (edit.cost, place))
+    pairs = []
+    for place, edit in enumerate(edits):
+        helps = any(weight[w] < 0 and (w not in stock or w in losable) for w in edit.new)
+        most = 0
+        # To be rid of a word, its cheapest harmless edit does as well as any that is no cheaper.
+        if edit.old is not None and weight[edit.old] > 0:
+            cost, best = harmless.get(edit.old, (np.inf, -1))
+            if place == best or edit.cost < cost:
+                most = int(min(stock[edit.old], budget / edit.cost + 1))
+        pairs += [(place, times) for times in range(1, max(most, int(helps)) + 1)]
+    return pairs
