@@ -1,0 +1,77 @@
+"""From the bounds on a row's origins to its log odds (Algorithm 3, in log space)."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import log_expit
+
+from advgame.aware.mass import Mass, weigh
+from advgame.aware.tables import TableSpace
+from advgame.aware.undos import Flags, Floats, Observed
+from advgame.aware.words import WordSpace
+from advgame.instances import take
+from advgame.scores import Margin
+
+# Bounds this close, as logarithms of a probability, are the same number.
+_SAME_PROBABILITY = 1e-12
+
+
+@dataclass(frozen=True)
+class Decider:
+    """`goal` says how far to narrow the bounds: to a "decision", a "probability" or the "mass"."""
+
+    space: WordSpace | TableSpace
+    margin: Margin
+    attack_rate: float
+    combine: bool
+    max_queries: int
+    goal: str
+
+    def __call__(self, instances: Any, reward: Floats) -> Any:
+        return self.weigh(instances, reward)[0]
+
+    def weigh(self, instances: Any, reward: Floats) -> tuple[Any, Observed, Mass]:
+        """The table of `AdversaryAwareClassifier.bounds`, and what it was worked out from."""
+        observed = self.space.observe(instances, reward)
+        score = observed.score
+        flagged = score > 0
+        doubt = observed.doubt + self.margin.threshold_doubt
+        if len(borderline := np.flatnonzero(np.abs(score) <= doubt)):
+            flagged[borderline] = self.margin.flags(take(instances, borderline))
+            # The plain model's own verdict settles which side of zero these are on.
+            score[borderline] = np.where(flagged, 2 * doubt, 0)[borderline]
+        mass = weigh(observed, flagged, self._settled, self.max_queries, self.combine)
+        lower, upper = (self._shifted(score, bound) for bound in (mass.lower, mass.upper))
+        table = {
+            "flagged": lower > 0,
+            "plain_score": score,
+            "lower": lower,
+            "upper": upper,
+            "origins": [len(mass.origins.get(row, ())) for row in range(len(score))],
+            "queries": mass.queries,
+            "capped": mass.capped,
+        }
+        return pd.DataFrame(table), observed, mass
+
+    def log_odds(self, score: Floats) -> Floats:
+        """The log odds of the malicious class: the score, with the threshold put back."""
+        return score + self.margin.sign * self.margin.threshold
+
+    def _shifted(self, score: Floats, log_mass: Floats) -> Floats:
+        """The score once P(x | +) is replaced by (1 - rate) P(x | +) + rate P_A(x | +)."""
+        if self.attack_rate == 0:
+            return score
+        with np.errstate(divide="ignore"):
+            shift = np.logaddexp(np.log1p(-self.attack_rate), np.log(self.attack_rate) + log_mass)
+        return np.asarray(score + np.where(log_mass == 0, 0, shift))
+
+    def _settled(self, score: Floats, lower: Floats, upper: Floats) -> Flags:
+        lower, upper = self._shifted(score, lower), self._shifted(score, upper)
+        if self.goal == "decision":
+            return np.asarray((lower > 0) | (upper <= 0))
+        if self.goal == "probability":
+            lower, upper = log_expit(self.log_odds(lower)), log_expit(self.log_odds(upper))
+            return np.asarray(upper <= lower + _SAME_PROBABILITY)
+        return np.asarray(upper <= lower)

@@ -1,0 +1,65 @@
+"""What a naive Bayes model says of P(x | malicious)."""
+
+from dataclasses import dataclass, fields
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.feature_extraction.text import TfidfTransformer, TfidfVectorizer
+from sklearn.naive_bayes import BernoulliNB, CategoricalNB, MultinomialNB
+
+from advgame.naive_bayes import NaiveBayes
+from advgame.scores import Margin, UnsupportedModelError
+
+_EVENT_MODELS = {
+    BernoulliNB: "bernoulli",
+    CategoricalNB: "categorical",
+    MultinomialNB: "multinomial",
+}
+
+
+@dataclass(frozen=True)
+class Likelihood(Margin):
+    """A margin that measures log P(x, malicious), so that the same probes read its terms.
+
+    For multinomial models it leaves out the multinomial coefficient, as scikit-learn does.
+    """
+
+    event_model: str = "bernoulli"
+
+    @classmethod
+    def of(cls, margin: Margin) -> Self:
+        classifier = margin.classifier
+        if isinstance(classifier, NaiveBayes):
+            kinds = [classifier.event_model]
+        else:
+            kinds = [name for kind, name in _EVENT_MODELS.items() if isinstance(classifier, kind)]
+        if not kinds:
+            raise UnsupportedModelError(
+                f"cannot make {type(classifier).__name__} adversary-aware: that takes the "
+                "probability of each instance, which NaiveBayes, BernoulliNB, MultinomialNB and "
+                "CategoricalNB give; for a linear model, use HardenedClassifier"
+            )
+        for name, step in margin.steps:
+            if isinstance(step, TfidfVectorizer | TfidfTransformer):
+                raise UnsupportedModelError(
+                    f"cannot make the model adversary-aware: {name!r} ({type(step).__name__}) "
+                    "gives weights, which have no probability; use CountVectorizer"
+                )
+        parts = {field.name: getattr(margin, field.name) for field in fields(margin)}
+        return cls(**parts, event_model=kinds[0])
+
+    @property
+    def is_multinomial(self) -> bool:
+        return self.event_model == "multinomial"
+
+    def transform(self, instances: Any) -> Any:
+        """The instances as they reach the classifier."""
+        for _, transformer in self.steps:
+            instances = transformer.transform(instances)
+        return instances
+
+    def measure(self, instances: Any) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        joint = self.classifier.predict_joint_log_proba(self.transform(instances))
+        malicious = joint[:, int(self.sign > 0)]
+        return malicious, 1e-12 * (1 + np.abs(malicious))

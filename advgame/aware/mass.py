@@ -1,0 +1,187 @@
+"""Bounds on how much likelier the adversary makes each row (Equation 10 and Theorem 5.4)."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from advgame.aware.search import Search, Verdict
+from advgame.aware.undos import Answers, Flags, Floats, Observed, Undos
+from advgame.oracle.plan import Indices
+
+_CELLS_AT_ONCE = 1_000_000
+_FIRST_SEARCH_WAVE, _LARGEST_WAVE = 4, 256
+
+type Settled = Callable[[Floats, Floats, Floats], Flags]
+
+
+@dataclass
+class Mass:
+    """Bounds on log P_A(x | malicious) / P(x | malicious), and the oracle's `queries` per row.
+
+    `origins[row]` maps the fingerprint of each origin found to its log ratio and its moves.
+    """
+
+    lower: Floats
+    upper: Floats
+    queries: Indices
+    capped: Flags
+    origins: dict[int, dict[int, tuple[float, list[int]]]]
+
+
+def weigh(
+    observed: Observed, flagged: Flags, settled: Settled, max_queries: int, combine: bool
+) -> Mass:
+    """Narrow each row's bounds until `settled(score, lower, upper)`, or until they meet.
+
+    Without `combine` only single undos are tried, which gives Theorem 5.4's two bounds. What is
+    asked about a row, and in what order, depends on neither `settled` nor the other rows.
+    """
+    score, size = observed.score, len(flagged)
+    # No camouflage is flagged, so a flagged row is sent only if it has no camouflage itself.
+    lower = np.where(flagged, -np.inf, 0.0)
+    mass = Mass(lower, np.zeros(size), np.zeros(size, np.int64), np.zeros(size, np.bool_), {})
+    if len(rows := np.flatnonzero(flagged & ~settled(score, mass.lower, mass.upper))):
+        mass.lower[rows] = mass.upper[rows] = np.where(observed.can_evade(rows), -np.inf, 0)
+        mass.queries[rows] = 1
+    shortfall = np.where(flagged, -np.inf, score - observed.doubt)
+    counts = observed.moves.count(observed.features, shortfall)
+    for rows in _blocks(np.flatnonzero(counts), counts):
+        row, move = observed.moves.suspected(observed.features[rows], shortfall[rows])
+        block = _Block(observed, observed.undos(rows[row], move), mass, settled, max_queries)
+        block.try_singles()
+        if combine:
+            block.try_combinations()
+        block.note_capped(combine)
+    return mass
+
+
+class _Block:
+    """Some rows' undos, by row and falling ratio, and the verdicts on each taken alone."""
+
+    def __init__(
+        self, observed: Observed, undos: Undos, mass: Mass, settled: Settled, max_queries: int
+    ) -> None:
+        self._observed, self._mass = observed, mass
+        self._settled, self._max_queries = settled, max_queries
+        undos = undos.take(undos.cost < observed.reward[undos.row])
+        merit = observed.moves.gain[undos.move]
+        self._undos = undos = undos.take(np.lexsort((-merit, -undos.log_ratio, undos.row)))
+        self._rows, first, self._place = np.unique(undos.row, True, True)
+        self._rank = np.arange(len(undos.row)) - first[self._place]
+        self._by_group = np.lexsort((undos.group, undos.row))
+        self._log_series = undos.log_series()
+        self._alive = np.ones(len(undos.row), np.bool_)
+        self._verdicts: dict[int, Verdict] = {}
+
+    def try_singles(self) -> None:
+        """Find GV in waves that double, so that a row that is soon settled costs little."""
+        self._bound_above()
+        start = 0
+        while start < self._max_queries:
+            stop = min(2 * start + 1, self._max_queries)
+            wanted = self._open(self._rows)[self._place] & (start <= self._rank)
+            if not len(asked := np.flatnonzero(wanted & (self._rank < stop))):
+                break
+            moves = self._undos.move[asked, None].tolist()
+            for undo, verdict in zip(
+                asked.tolist(), self._ask(self._undos.row[asked], moves), strict=True
+            ):
+                if verdict.extendable or verdict.relied_on:
+                    self._verdicts[undo] = verdict
+                else:
+                    self._alive[undo] = False
+            self._bound_above()
+            start = stop
+
+    def try_combinations(self) -> None:
+        mass, wave = self._mass, _FIRST_SEARCH_WAVE
+        searches = {row: self._search(row) for row in self._affordable(self._rows)}
+        while searches:
+            rows = np.fromiter(searches, np.int64)
+            reach = np.logaddexp(mass.lower[rows], [s.log_unexplored for s in searches.values()])
+            mass.upper[rows] = np.clip(mass.upper[rows], mass.lower[rows], reach)
+            searches = {row: searches[row] for row in self._affordable(rows)}
+            asked = [
+                (row, search, node)
+                for row, search in searches.items()
+                for node in search.propose(min(wave, self._max_queries - mass.queries[row]))
+            ]
+            moves = [search.undos.move[list(node.undone)].tolist() for _, search, node in asked]
+            verdicts = self._ask(np.array([row for row, *_ in asked], np.int64), moves)
+            for (_, search, node), verdict in zip(asked, verdicts, strict=True):
+                search.learn(node, verdict)
+            wave = min(2 * wave, _LARGEST_WAVE)
+
+    def note_capped(self, combine: bool) -> None:
+        unfinished = combine | (np.bincount(self._place) > self._max_queries)
+        self._mass.capped[self._rows] = self._open(self._rows) & unfinished
+
+    def _open(self, rows: Indices) -> Flags:
+        lower, upper = self._mass.lower[rows], self._mass.upper[rows]
+        return np.asarray(
+            (lower < upper) & ~self._settled(self._observed.score[rows], lower, upper)
+        )
+
+    def _affordable(self, rows: Indices) -> list[int]:
+        return list(
+            rows[self._open(rows) & (self._mass.queries[rows] < self._max_queries)].tolist()
+        )
+
+    def _bound_above(self) -> None:
+        """Theorem 5.4's product, over the undos that are not ruled out."""
+        alive = self._by_group[self._alive[self._by_group]]
+        place, group = self._place[alive], self._undos.group[alive]
+        first = np.flatnonzero(np.diff(place, prepend=-1) | np.diff(group, prepend=-1))
+        factors = np.logaddexp(0, np.logaddexp.reduceat(self._log_series[alive], first))
+        product = np.bincount(place[first], factors, len(self._rows))
+        self._mass.upper[self._rows] = np.maximum(product, self._mass.lower[self._rows])
+
+    def _search(self, row: int) -> Search:
+        span = np.arange(*np.searchsorted(self._undos.row, [row, row + 1]))
+        alive = span[self._alive[span]]
+        undos = self._undos.take(alive)
+        alone = [self._verdicts[undo] for undo in alive.tolist()]
+        changes = self._observed.moves.changes
+        changed = [changes.indices[slice(*changes.indptr[m : m + 2])].tolist() for m in undos.move]
+        return Search(undos, changed, alone, self._observed.reward[row])
+
+    def _ask(self, row: Indices, moves: list[list[int]]) -> Iterator[Verdict]:
+        """Put candidates to the oracle, and add the new origins to their rows' lower bounds."""
+        mass, observed = self._mass, self._observed
+        np.add.at(mass.queries, row, 1)
+        for batch in _blocks(np.arange(len(row)), observed.size[row]):
+            undone = moves[batch[0] : batch[-1] + 1]
+            answers = observed.ask(row[batch], count_moves(undone, len(observed.moves)))
+            self._record(row[batch], undone, answers)
+            yield from map(Verdict, answers.extendable.tolist(), _row_lists(answers.relied_on))
+
+    def _record(self, row: Indices, moves: list[list[int]], answers: Answers) -> None:
+        new = []
+        for at in np.flatnonzero(answers.log_ratio > -np.inf).tolist():
+            known = self._mass.origins.setdefault(int(row[at]), {})
+            if (fingerprint := int(answers.fingerprint[at])) not in known:
+                known[fingerprint] = float(answers.log_ratio[at]), moves[at]
+                new.append(at)
+        np.logaddexp.at(self._mass.lower, row[new], answers.log_ratio[new])
+
+
+def count_moves(moves: list[list[int]], width: int) -> Any:
+    """A CSR matrix that counts each list's moves."""
+    flat = np.array([move for each in moves for move in each], np.int64)
+    offsets = np.cumsum([0, *map(len, moves)])
+    return sparse.csr_array((np.ones_like(flat), flat, offsets), (len(moves), width))
+
+
+def _row_lists(matrix: Any) -> list[list[int]]:
+    columns = matrix.indices.tolist()
+    return [columns[start:stop] for start, stop in pairwise(matrix.indptr.tolist())]
+
+
+def _blocks(items: Indices, sizes: Indices) -> list[Indices]:
+    """`items` in runs whose `sizes[item]` add up to about a million."""
+    run = np.cumsum(sizes[items]) // _CELLS_AT_ONCE
+    return np.split(items, np.flatnonzero(np.diff(run)) + 1) if len(items) else []

@@ -1,0 +1,136 @@
+"""Edits run backwards: what the search for origins needs to know of any form of instance."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from advgame.oracle.plan import Indices, ranges, rows_of
+
+type Floats = NDArray[np.float64]
+type Flags = NDArray[np.bool_]
+
+
+class Undos(NamedTuple):
+    """Row `row[i]` may be the result of move `move[i]`, made up to `most[i]` times.
+
+    Undoing it once multiplies P(x | malicious) by at most `exp(log_ratio[i])`. An origin undoes
+    at most one move of each `group`.
+    """
+
+    row: Indices
+    move: Indices
+    group: Indices
+    cost: Floats
+    most: Floats
+    log_ratio: Floats
+
+    def take(self, which: Any) -> "Undos":
+        return Undos(*(array[which] for array in self))
+
+    def log_series(self) -> Floats:
+        """The log of the ratio's powers from 1 to `most`, summed."""
+        rate = np.maximum(np.abs(self.log_ratio), 1e-12)
+        largest = self.log_ratio * np.where(self.log_ratio > 0, self.most, 1)
+        return np.asarray(largest + np.log(np.expm1(-rate * self.most) / np.expm1(-rate)))
+
+
+class Answers(NamedTuple):
+    """The oracle's word on each candidate origin.
+
+    `log_ratio` is log P(candidate | malicious) / P(row | malicious), or -inf if the adversary
+    would not turn the candidate into the row. Equal candidates have equal `fingerprint`s.
+
+    Undoing more cannot turn a rejected candidate into an origin (Theorem 5.2), with two
+    exceptions: if it is `inconclusive`, or if a further undo changes one of the features
+    that the adversary edited instead, which the CSR matrix `relied_on` marks.
+    """
+
+    log_ratio: Floats
+    fingerprint: Indices
+    inconclusive: Flags
+    relied_on: Any
+
+    @property
+    def extendable(self) -> Flags:
+        """Whether any further undo may give an origin."""
+        return np.asarray(self.inconclusive | (self.log_ratio > -np.inf))
+
+
+class Observed(Protocol):
+    """Rows to classify, as the plain model sees them. `size` is the work of editing each."""
+
+    score: Floats
+    doubt: Floats
+    reward: Floats
+    size: Indices
+
+    @property
+    def moves(self) -> "MoveIndex": ...
+
+    @property
+    def features(self) -> Any:
+        """A CSR matrix that marks what each row holds, in the terms of `moves.result`."""
+
+    def can_evade(self, rows: Indices) -> Flags:
+        """Whether the adversary would camouflage each of these flagged rows."""
+
+    def undos(self, row: Indices, move: Indices) -> Undos: ...
+
+    def ask(self, row: Indices, undone: Any) -> Answers:
+        """Candidate i is `row[i]` less the moves that row i of the CSR matrix `undone` counts."""
+
+    def restore(self, row: Indices, undone: Any) -> Any:
+        """The same candidates, in the form that the rows were given."""
+
+
+@dataclass(frozen=True)
+class MoveIndex:
+    """The adversary's moves, sorted by the feature they result in and then by falling gain.
+
+    `result` is -1 for a move that leaves no trace. Row m of the CSR matrix `changes` marks
+    the features that undoing move m takes away, in the terms of `Answers.relied_on`.
+    """
+
+    result: Indices
+    gain: Floats
+    changes: Any
+
+    def __len__(self) -> int:
+        return len(self.gain)
+
+    def count(self, features: Any, score: Floats) -> Indices:
+        """How many moves `suspected` finds for each row."""
+        row, _, lengths = self._spans(features, score)
+        return np.bincount(row, lengths, len(score)).astype(np.int64)
+
+    def suspected(self, features: Any, score: Floats) -> tuple[Indices, Indices]:
+        """The (row, move) pairs of Lemma 5.1 (FV): undoing the move alone flags the row."""
+        row, first, lengths = self._spans(features, score)
+        return np.repeat(row, lengths), ranges(first, lengths)
+
+    def _spans(self, features: Any, score: Floats) -> tuple[Indices, Indices, Indices]:
+        starts = np.searchsorted(self.result, np.arange(-1, features.shape[1] + 1))
+        best = np.where(np.diff(starts) > 0, np.append(self.gain, 0)[starts[:-1]], -np.inf)
+        row = np.append(np.arange(len(score)), rows_of(features.indptr))
+        result = np.append(np.full(len(score), -1), features.indices)
+        possible = best[result + 1] > -score[row]
+        row, result = row[possible], result[possible]
+        # Complex numbers sort by their real part first, so one search serves every feature.
+        ends = np.searchsorted(_pairs(self.result, -self.gain), _pairs(result, score[row]))
+        return row, starts[result + 1], ends - starts[result + 1]
+
+
+def move_order(result: Indices, gain: Floats) -> Indices:
+    """The order in which `MoveIndex` keeps moves."""
+    return np.lexsort((-gain, result))
+
+
+def salt(size: int) -> Indices:
+    """A fixed random number for each feature, to fingerprint instances with."""
+    return np.random.default_rng(0).integers(2**63, size=size)
+
+
+def _pairs(first: Indices, second: Floats) -> NDArray[np.complex128]:
+    return np.column_stack([first, second]).view(np.complex128).ravel()

@@ -1,0 +1,210 @@
+"""Undoing word edits, in texts or in a matrix of counts."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from advgame.adversary.counts import CountAttacker
+from advgame.adversary.texts import TextAttacker
+from advgame.aware.likelihood import Likelihood
+from advgame.aware.undos import Answers, Flags, Floats, MoveIndex, Undos, move_order, salt
+from advgame.aware.word_model import WordModel
+from advgame.instances import take
+from advgame.oracle import Plan, WordOracle
+from advgame.oracle.edits import one_hot
+from advgame.oracle.plan import Indices, rows_of
+from advgame.scores import UnsupportedModelError
+from advgame.scores.words import find_text_input, read_matrix_score, read_text_score
+from solvers import Status
+
+
+class WordSpace:
+    """What all rows share. Undoing move m brings back `old[m]` and takes away `written[m]`."""
+
+    def __init__(
+        self, attacker: TextAttacker | CountAttacker, likelihood: Likelihood, method: str
+    ) -> None:
+        if not isinstance(attacker.oracle, WordOracle):
+            raise UnsupportedModelError(
+                "cannot make a model of n-grams adversary-aware: use ngram_range=(1, 1)"
+            )
+        self.attacker, self.oracle, self.method = attacker, attacker.oracle, method
+        text = find_text_input(likelihood) if isinstance(attacker, TextAttacker) else None
+        terms = read_text_score(likelihood, text) if text else read_matrix_score(likelihood)
+        self.model = WordModel.build(self.oracle, terms.weight, likelihood.is_multinomial)
+        self.salt = salt(len(self.model.term))
+        self._index_moves()
+
+    def background(self, instances: Any) -> dict[str, Any]:
+        """What training rows show of the words that the model does not measure."""
+        if not self.model.borrowed.any():
+            return {}
+        return self.model.estimate_rates(self.read(instances).counts, self.oracle.edits.lexicon)
+
+    def assume(self, background: Mapping[str, Any]) -> None:
+        self.model = self.model.with_rates(background, self.oracle.edits.lexicon)
+
+    def observe(self, instances: Any, reward: Floats) -> "_ObservedWords":
+        return _ObservedWords(self, instances, self.read(instances), reward)
+
+    def read(self, instances: Any) -> Any:
+        return self.attacker.read(instances)
+
+    def reverse_edits(self, moves: Indices, change: Any) -> Iterator[tuple[int, int]]:
+        """(old, new) words that make one row's `change`, each in place of what its move wrote."""
+        due = Counter(
+            dict(zip(change.indices.tolist(), change.data.astype(int).tolist(), strict=True))
+        )
+        for move in moves:
+            old, written = self.old[move], self.written[[move]].indices
+            if len(written) and due[written[0]] < 0 < due[old]:
+                due.update({written[0]: 1, old: -1})
+                yield written[0], old
+        yield from ((word, -1) for word in (-due).elements())
+        yield from ((-1, word) for word in due.elements())
+
+    def _index_moves(self) -> None:
+        edits, usable, weight = self.oracle.edits, self.oracle.usable, self.oracle.score.weight
+        old, cost, written = edits.old[usable], edits.cost[usable], edits.written[usable]
+        once = (old < 0) & (~edits.repeat[usable] | self.model.presence)
+        is_plain = (old < 0) & (edits.parts.diagonal()[edits.new[usable]] > 0)
+        # Edits are tangled if one can write a word that counts, or may be added, only once.
+        self.tangled = bool((self.model.presence or once.any()) and written[~(once & is_plain)].nnz)
+        lost = np.append(weight, 0)[old]
+        gain = lost - written @ weight
+        trace = written
+        if self.tangled and self.model.presence:
+            # A word may have been there before an edit wrote it, so undo each part on its own too.
+            gain = np.maximum(lost, 0) - written @ np.minimum(weight, 0)
+            sizes = np.diff(written.indptr)
+            swaps = np.flatnonzero((old >= 0) & (sizes > 0))
+            entries = np.flatnonzero(np.repeat(sizes > 1, sizes))
+            source = np.concatenate([np.arange(len(old)), swaps, rows_of(written.indptr)[entries]])
+            parts = one_hot(
+                np.append(np.full(len(swaps), -1), written.indices[entries]), len(weight)
+            )
+            old = np.concatenate([old, old[swaps], np.full(len(entries), -1)])
+            cost = np.concatenate([cost, cost[swaps], np.zeros(len(entries))])
+            gain, once, trace = gain[source], once[source], written[source]
+            written = sparse.vstack([written, parts], format="csr")
+        first = np.append(trace.indices, -1)[trace.indptr[:-1]]
+        result = np.where(np.diff(trace.indptr) > 0, first, -1).astype(np.int64)
+        order = move_order(result, gain)
+        self.old, self.cost, self.once = old[order], cost[order], once[order]
+        self.written, self.restored = written[order], one_hot(self.old, len(weight))
+        self.reverse = self.restored - self.written
+        self.moves = MoveIndex(result[order], gain[order], self.written)
+        self.is_written = np.append(np.asarray(written.sum(axis=0)) > 0, False)
+
+
+class _ObservedWords:
+    def __init__(self, space: WordSpace, instances: Any, chunk: Any, reward: Floats) -> None:
+        self._space, self._instances, self._model = space, instances, space.model
+        self.moves, self.reward = space.moves, reward
+        self.score, self.doubt = chunk.score, chunk.doubt
+        counts = chunk.counts
+        kept = self._model.known[counts.indices]
+        offsets = np.append(0, np.cumsum(kept))[counts.indptr]
+        self.features = sparse.csr_array(
+            (counts.data[kept], counts.indices[kept], offsets), counts.shape
+        )
+        self.size = np.diff(offsets) + 20
+
+    def can_evade(self, rows: Indices) -> Flags:
+        return np.isfinite(self._reply(rows, self.features[rows], self.score[rows]).cost)
+
+    def undos(self, row: Indices, move: Indices) -> Undos:
+        space, model = self._space, self._model
+        old, cost, written = space.old[move], space.cost[move], space.written[move]
+        entry, amount = rows_of(written.indptr), written.data
+        stock = self._count(row[entry], written.indices)
+        had = np.where(old < 0, 0, self._count(row, np.maximum(old, 0)))
+        if model.presence:
+            amount, stock, had = np.ones_like(amount), np.minimum(stock, 1), np.minimum(had, 1)
+        most = np.ones(len(row))
+        if not model.presence:
+            most = np.where(space.once[move], 1, np.ceil(self.reward[row] / cost))
+        np.minimum.at(most, entry, stock // amount)
+        returns = (old >= 0) & ~(model.presence & (had > 0))
+        leaving = np.bincount(entry, amount, len(row))
+        log_ratio = returns * model.term[old]
+        log_ratio -= np.bincount(entry, amount * model.term[written.indices], len(row))
+        if model.multinomial:
+            # The most that one undo can do to the multinomial coefficient, whatever joins it.
+            log_ratio += np.bincount(entry, amount * np.log(np.maximum(stock, 1)), len(row))
+            log_ratio -= returns * np.log1p(had * ~space.is_written[old])
+            log_ratio += self._log_length_ratio(row, returns - leaving, most, cost)
+        group = np.where(model.presence & (old >= 0), old, len(model.term) + move)
+        undos = Undos(row, move, group, cost, most, log_ratio)
+        return undos.take((most > 0) & (returns | (leaving > 0)))
+
+    def ask(self, row: Indices, undone: Any) -> Answers:
+        space, model, oracle = self._space, self._model, self._space.oracle
+        sent = self.features[row]
+        origin, valid = self._undo(sent, undone)
+        seen_sent, seen = model.seen(sent), model.seen(origin)
+        score = self.score[row] + (seen @ oracle.score.weight - seen_sent @ oracle.score.weight)
+        flagged = valid & (score > self.doubt[row])
+        plan = self._reply(row, origin, np.where(flagged, score, 0))
+        difference = model.seen(oracle.apply(origin, plan)) - seen_sent
+        found = np.flatnonzero(flagged & (np.diff(difference.indptr) == 0))
+        log_ratio, fingerprint = np.full(len(row), -np.inf), np.zeros(len(row), np.int64)
+        log_ratio[found] = model.log_chance(seen[found]) - model.log_chance(seen_sent[found])
+        fingerprint[found] = seen[found].astype(np.int64) @ space.salt
+        unproved = ~np.isin(plan.status, [Status.OPTIMAL, Status.INFEASIBLE])
+        taken = oracle.edits.old[plan.edit]
+        relied = space.is_written[taken]
+        relied_on = sparse.csr_array(
+            (np.ones(relied.sum()), (plan.row[relied], taken[relied])), sent.shape
+        )
+        inconclusive = valid & (space.tangled | ~flagged | unproved)
+        return Answers(log_ratio, fingerprint, inconclusive, relied_on)
+
+    def restore(self, row: Indices, undone: Any) -> Any:
+        sent = self.features[row]
+        chunk = self._space.read(take(self._instances, row))
+        change = self._undo(sent, undone)[0] - sent
+        if isinstance(self._space.attacker, CountAttacker):
+            return chunk.in_given_form(chunk.counts + change)
+        edits = [
+            (at, *edit)
+            for at in range(len(row))
+            for edit in self._space.reverse_edits(undone[[at]].indices, change[[at]])
+        ]
+        return chunk.rewritten(*np.array(edits, np.int64).reshape(-1, 3).T)
+
+    def _undo(self, sent: Any, undone: Any) -> tuple[Any, Flags]:
+        """The counts before the moves, and whether `sent` holds all that they write."""
+        space = self._space
+        if self._model.presence:
+            # Other words keep their counts, which set the price of removing them.
+            kept = sent - sent.multiply((undone @ space.written) > 0)
+            return kept.maximum(undone @ space.restored), np.ones(sent.shape[0], np.bool_)
+        origin = sent + undone @ space.reverse
+        valid = np.ones(sent.shape[0], np.bool_)
+        if len(short := np.flatnonzero(origin.data < 0)):
+            valid[rows_of(origin.indptr)[short]] = False
+            origin = origin.maximum(0)
+        return origin, valid
+
+    def _reply(self, row: Indices, counts: Any, score: Floats) -> Plan:
+        doubt = self.doubt[row]
+        gap = np.where(score == 0, 0, np.maximum(score - doubt, doubt * 1e-3))
+        return self._space.oracle.solve(counts, gap, self.reward[row], self._space.method)
+
+    def _count(self, row: Indices, word: Indices) -> Floats:
+        return np.asarray(self.features[row, word], np.float64) if len(row) else np.empty(0)
+
+    def _log_length_ratio(self, row: Indices, growth: Floats, most: Floats, cost: Floats) -> Floats:
+        """A bound on what each undo does to the factorial of its row's length."""
+        length = self._model.seen(self.features).sum(axis=1)[row]
+        edits = np.ceil(self.reward[row] / cost.min(initial=np.inf, where=cost > 0))
+        reach = []
+        for change in (np.maximum(growth, 0), np.maximum(-growth, 0)):
+            total = np.bincount(row, change * np.where(change > 0, most, 0))[row]
+            reach.append(np.minimum(total, edits * max(1, change.max(initial=0))))
+        level = np.where(growth > 0, length + reach[0], length - reach[1] + 1)
+        return np.asarray(growth * np.log(np.maximum(level, 1)))
