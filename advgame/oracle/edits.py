@@ -48,15 +48,24 @@ class WordEdits:
         """What each edit adds to a row of counts, as a CSR matrix of shape (edits, lexicon)."""
         return self.written - one_hot(self.old, len(self.lexicon))
 
+    @cached_property
+    def writes_phrase(self) -> NDArray[np.bool_]:
+        """Whether each edit writes something other than one word as the model spells it."""
+        return np.asarray((self.new >= 0) & (self.parts.diagonal()[self.new] == 0))
+
     def by_word(self, edits: NDArray[np.int64]) -> NDArray[np.int64]:
         """For `edits` sorted by the word they replace, each word's offset among them."""
         return np.searchsorted(self.old[edits], np.arange(len(self.lexicon) + 1))
 
+    def holding(self, words: Collection[str]) -> NDArray[np.bool_]:
+        """Which entries of `names` are one of `words`, or a phrase that holds one."""
+        chosen = np.fromiter(map(set(words).__contains__, self.lexicon), np.int64)
+        return np.append((chosen + self.parts @ chosen) > 0, False)
+
     def without(self, words: Collection[str]) -> "WordEdits":
         """The edits that neither remove nor write any of `words`."""
-        locked = np.fromiter(map(set(words).__contains__, self.lexicon), np.int64)
-        touched = (locked + self.parts @ locked) > 0
-        kept = ~np.append(touched, False)[self.old] & ~np.append(touched, False)[self.new]
+        locked = self.holding(words)
+        kept = ~locked[self.old] & ~locked[self.new]
         arrays = {name: getattr(self, name)[kept] for name in ("old", "new", "cost", "repeat")}
         return replace(self, **arrays)
 

@@ -1,0 +1,6 @@
+"""The audit: how cheaply a model is evaded, by which edits, and what to fix."""
+
+from advgame.auditing.findings import Audit, Origin
+from advgame.auditing.run import audit
+
+__all__ = ["Audit", "Origin", "audit"]

@@ -1,0 +1,201 @@
+"""The result of an audit."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from os import PathLike
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from advgame.auditing.costs import quantile
+from advgame.auditing.examples import Example
+from advgame.files import write_atomically, write_csv
+from advgame.instances import Rows
+from advgame.utilities import Utilities
+
+_QUANTILES = {"min": 0.0, "q25": 0.25, "median": 0.5, "q75": 0.75, "max": 1.0}
+
+
+@dataclass(frozen=True)
+class Origin:
+    """What was read, with which model and threat, in words for the head of a report.
+
+    `rows` and `positives` count all that was read, of which a held-out part may be audited.
+    `sources` names each audited row.
+    """
+
+    rows: int
+    positives: int
+    data: str
+    model: str
+    threat: str
+    sources: Sequence[Any] | None = field(default=None, repr=False)
+
+
+class Performance(NamedTuple):
+    """Mean utility, the share of malicious rows flagged, and the errors of each kind."""
+
+    utility: float
+    detection: float
+    missed: int
+    blocked: int
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Audit:
+    """What `audit` found. Printing it gives the report.
+
+    Attributes
+    ----------
+    results : a DataFrame with a line per row; see `to_frame`.
+    fixes : a DataFrame with a line per set of locked features.
+    retried : the positions of the evaded rows that were attacked again for `fixes`.
+    examples : a few evasions in full.
+    defences : the comparison of defences, or None if it was not run.
+    defences_note : how it was run, or why not.
+    """
+
+    results: Any
+    fixes: Any
+    retried: Rows
+    examples: list[Example]
+    utilities: Utilities
+    max_budget: float
+    origin: Origin
+    defences: Any = None
+    defences_note: str = "Not compared, since that needs the training data."
+
+    @cached_property
+    def outcomes(self) -> dict[str, int]:
+        """How many rows have each outcome."""
+        return dict(self.results["outcome"].value_counts(sort=False).items())
+
+    @cached_property
+    def positives(self) -> int:
+        """The number of malicious rows audited."""
+        return int(self.results["malicious"].sum())
+
+    @cached_property
+    def reward(self) -> float | None:
+        """The reward, or None if it differs from row to row."""
+        rewards = self.results["reward"][self.results["malicious"]].unique()
+        return float(rewards[0]) if len(rewards) == 1 else None
+
+    @property
+    def before(self) -> Performance:
+        """With no attacker."""
+        return self._performance(self.positives - self.outcomes["missed"])
+
+    @property
+    def after(self) -> Performance:
+        """Against the evasions that were found."""
+        return self._performance(self.outcomes["caught"] + self.outcomes["unknown"])
+
+    @property
+    def proved(self) -> Performance:
+        """What no attacker within the threat can lower: `after`, with unknown rows as missed."""
+        return self._performance(self.outcomes["caught"])
+
+    @property
+    def exact(self) -> bool:
+        """Whether every cost, and so the whole curve, is proved."""
+        flagged = self._flagged
+        return bool(np.all(flagged["lower_bound"] >= np.minimum(flagged["cost"], self.max_budget)))
+
+    @property
+    def cost_spread(self) -> dict[str, float]:
+        """Quantiles of the cheapest evasion found, over the malicious rows that are flagged."""
+        costs = self._flagged["cost"]
+        return {
+            name: quantile(costs, q) if len(costs) else np.nan for name, q in _QUANTILES.items()
+        }
+
+    def curve(self, budgets: ArrayLike | None = None) -> Any:
+        """The security curve: a DataFrame with a line per budget.
+
+        An attacker spends strictly less than its budget. `detection` and `utility` are against
+        the evasions found, `proved_detection` and `proved_utility` against any; where they are
+        equal the line is `exact`. By default the budgets are those at which a step ends: each
+        line holds from just above the budget before it up to its own.
+        """
+        costs, bounds = (np.sort(self._flagged[name]) for name in ("cost", "lower_bound"))
+        if budgets is None:
+            steps = np.concatenate([costs, bounds, [0, self.reward or 0, self.max_budget]])
+            budgets = np.unique(np.minimum(steps, self.max_budget))
+        budgets = np.array(budgets, np.float64, ndmin=1)
+        if not np.all(budgets >= 0):
+            raise ValueError("a budget must be a number that is not negative")
+        found, proved = (len(costs) - np.searchsorted(ends, budgets) for ends in (costs, bounds))
+        return pd.DataFrame(
+            {
+                "budget": budgets,
+                "detection": found / self.positives,
+                "utility": self._utility(found),
+                "proved_detection": proved / self.positives,
+                "proved_utility": self._utility(proved),
+                "exact": found == proved,
+            }
+        )
+
+    def source(self, row: int) -> str:
+        """The name of the row at this position."""
+        return f"row {row}" if self.origin.sources is None else str(self.origin.sources[row])
+
+    def to_frame(self) -> Any:
+        """A line per audited row: its outcome, its cheapest evasion and the edits in words."""
+        frame = self.results.copy()
+        sources = self.origin.sources
+        frame.insert(0, "source", frame.index if sources is None else sources)
+        return frame
+
+    def to_csv(self, path: str | PathLike[str]) -> None:
+        """Write `to_frame()` so that no spreadsheet runs a cell as a formula."""
+        write_csv(self.to_frame(), path)
+
+    def to_json(self) -> str:
+        """The report as one JSON object."""
+        from advgame.auditing.reports.json_object import json_report
+
+        return json_report(self)
+
+    def to_html(self, path: str | PathLike[str] | None = None) -> str:
+        """The report as one self-contained page, also written to `path` if given."""
+        from advgame.auditing.reports.page import html_report
+
+        page = html_report(self)
+        if path is not None:
+            write_atomically(path, page)
+        return page
+
+    def __str__(self) -> str:
+        from advgame.auditing.reports.terminal import plain_report
+
+        return plain_report(self)
+
+    def __repr__(self) -> str:
+        return (
+            f"<Audit of {len(self.results):,} rows: detection {self.before.detection:.1%} "
+            f"with no attacker, {self.after.detection:.1%} under attack>"
+        )
+
+    @cached_property
+    def _flagged(self) -> Any:
+        outcome = self.results["outcome"]
+        return self.results[["cost", "lower_bound"]][outcome.isin(["evaded", "caught", "unknown"])]
+
+    def _performance(self, detected: int) -> Performance:
+        missed, blocked = self.positives - detected, self.outcomes["blocked"]
+        return Performance(self._utility(detected), detected / self.positives, missed, blocked)
+
+    def _utility(self, detected: Any) -> Any:
+        worth = self.utilities
+        total = (
+            detected * worth.true_positive
+            + (self.positives - detected) * worth.false_negative
+            + self.outcomes["blocked"] * worth.false_positive
+            + self.outcomes["passed"] * worth.true_negative
+        )
+        return total / len(self.results)

@@ -1,0 +1,73 @@
+"""What to fix: the features that evasions rely on, and the attack without them."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from advgame.adversary import Adversary, Attack
+from advgame.auditing.costs import cheapest_evasions, quantile
+from advgame.instances import Rows, take
+from advgame.progress import track
+
+MOST_WORDS_TOGETHER = 100
+_COLUMNS = ("features", "used_by", "stopped", "unknown", "median_cost", "mean_rise", "exact")
+
+
+def lock_features(
+    adversary: Adversary,
+    instances: Any,
+    evaded: Any,
+    attack: Attack,
+    leading: int,
+    max_budget: float,
+    progress: bool,
+) -> Any:
+    """Attack the `evaded` rows again under each lock; `attack` holds their evasions without one."""
+    users = attack.edits.groupby("feature")["row"].nunique()
+    ranked = list(users.sort_values(ascending=False, kind="stable").index)
+    locks = _choose_locks(ranked, leading, words=adversary.words is not None)
+    rewards, before = evaded["reward"].to_numpy(), evaded["cost"].to_numpy()
+    lines = []
+    for features in track(locks, "Locking features", show=progress):
+        # An evasion that needs none of the features is still there, and still the cheapest.
+        rows = _rows_that_need(features, adversary, attack.edits)
+        budgets = rewards[rows], np.full(len(rows), max_budget)
+        again = cheapest_evasions(adversary.without(features), take(instances, rows), *budgets)
+        cost, bound = before.copy(), evaded["lower_bound"].to_numpy(copy=True)
+        cost[rows], bound[rows] = again["cost"], again["lower_bound"]
+        possible = np.isfinite(cost)
+        lines.append(
+            (
+                features,
+                len(rows),
+                int(np.sum(cost >= rewards)),
+                int(np.sum((cost >= rewards) & (bound < rewards))),
+                quantile(cost, 0.5),
+                np.mean(cost[possible] - before[possible]) if possible.any() else np.nan,
+                bool(np.all(bound >= np.minimum(cost, max_budget))),
+            )
+        )
+    return pd.DataFrame(lines, columns=_COLUMNS)
+
+
+def no_locks() -> Any:
+    return pd.DataFrame(columns=_COLUMNS)
+
+
+def _choose_locks(ranked: list[str], leading: int, words: bool) -> list[tuple[str, ...]]:
+    """Each leading feature, then all of them. A word has many stand-ins, so then many words."""
+    locks = [(feature,) for feature in ranked[:leading]] + [tuple(ranked[:leading])]
+    if words and leading:
+        locks.append(tuple(ranked[: max(leading, MOST_WORDS_TOGETHER)]))
+    return [lock for lock in dict.fromkeys(locks) if lock]
+
+
+def _rows_that_need(features: tuple[str, ...], adversary: Adversary, edits: Any) -> Rows:
+    if adversary.words is None:
+        barred = edits["feature"].isin(features)
+    else:
+        moves = adversary.words.oracle.edits
+        names = moves.names[moves.holding(features)]
+        barred = edits["old"].isin(names) | edits["new"].isin(names)
+    return np.asarray(np.unique(edits["row"][barred]))

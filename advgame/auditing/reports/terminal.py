@@ -1,0 +1,66 @@
+"""The report for a terminal. Only `Text` objects reach Rich, so nothing is read as markup."""
+
+from collections.abc import Iterator
+from io import StringIO
+
+from rich import box
+from rich.console import Console, Group, RenderableType
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from advgame.auditing.findings import Audit
+from advgame.auditing.reports import wording
+from advgame.files import escape_terminal
+
+
+def terminal_report(audit: Audit) -> RenderableType:
+    return Group(*_parts(audit))
+
+
+def plain_report(audit: Audit) -> str:
+    buffer = StringIO()
+    console = Console(file=buffer, width=100, color_system=None, force_jupyter=False)
+    console.print(terminal_report(audit))
+    return "\n".join(line.rstrip() for line in buffer.getvalue().splitlines())
+
+
+def _parts(audit: Audit) -> Iterator[RenderableType]:
+    facts = Table.grid(padding=(0, 2))
+    facts.add_column(style="bold", no_wrap=True)
+    facts.add_column(overflow="fold")
+    for name, value in wording.facts(audit):
+        facts.add_row(name, Text("\n").join(map(_text, value.split("\n"))))
+    yield facts
+    yield Text("\n" + wording.verdict(audit), "bold")
+    for write in (wording.performance, wording.costs, wording.curve, wording.fixes):
+        yield from _section(write(audit))
+    if audit.examples:
+        yield Text("\nSample evasions", "bold")
+    for example in audit.examples:
+        yield _text(f"{audit.source(example.row)}: {wording.caption(example)}")
+        if example.original is not None:
+            yield _excerpt(example.original, 150, "dim")
+        yield _excerpt(audit.results["edits"].iloc[example.row], 400, "cyan")
+    yield from _section(wording.defences(audit))
+
+
+def _section(section: wording.Section) -> Iterator[RenderableType]:
+    yield Text("\n" + section.title, "bold")
+    yield _text(section.text)
+    if section.lines:
+        table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+        for position, name in enumerate(section.header):
+            table.add_column(_text(name), justify="right" if position else "left", overflow="fold")
+        for line in section.lines:
+            table.add_row(*map(_text, line))
+        yield Padding(table, (1, 0, 0, 2), expand=False)
+
+
+def _excerpt(text: str, length: int, style: str) -> RenderableType:
+    text = " ".join(text.split())
+    return Padding.indent(_text(text[:length] + " ..." * (len(text) > length), style), 2)
+
+
+def _text(text: str, style: str = "") -> Text:
+    return Text(escape_terminal(text), style)

@@ -1,0 +1,139 @@
+"""Running an audit."""
+
+import math
+from textwrap import shorten
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+from advgame.adversary.adversary import Adversary, Reward
+from advgame.auditing.costs import cheapest_evasions, name_outcomes
+from advgame.auditing.examples import pick_examples
+from advgame.auditing.findings import Audit, Origin
+from advgame.auditing.locks import lock_features, no_locks
+from advgame.instances import count_rows, take
+from advgame.oracle import WordOracle
+from advgame.scores import Margin
+from advgame.threats import TableThreat, Threat
+from advgame.threats.moves import check_cost
+from advgame.utilities import Utilities
+
+MAX_RETRIED_ROWS = 20_000
+_COLUMNS = ["malicious", "outcome", "score", "reward", "cost", "lower_bound", "edits"]
+
+
+def audit(
+    model: Any,
+    instances: Any,
+    labels: ArrayLike,
+    threat: Threat,
+    reward: Reward = None,
+    *,
+    utilities: Utilities | None = None,
+    max_budget: float | None = None,
+    locks: int = 5,
+    examples: int = 3,
+    reference: Any = None,
+    progress: bool = False,
+    **options: Any,
+) -> Audit:
+    """Find how cheaply each malicious row gets past a fitted model, and what to fix.
+
+    Parameters
+    ----------
+    model, threat, reward : as for `Adversary`.
+    instances : n texts, or a table or matrix of n rows, that the model was not trained on.
+    labels : shape (n,); the model's classes. Unless those are 0 and 1, booleans that mark the
+        malicious rows will do.
+    utilities : what each outcome is worth. By default the model's own, or else 1 and -1.
+    max_budget : how far past the reward to follow the security curve. By default without
+        limit, but to twice the reward where the costs need HiGHS row by row: synonyms against a
+        model that sees only whether a word is present.
+    locks : how many of the leading features to lock, each alone and then together.
+    examples : how many evasions to keep in full.
+    reference : a table whose values stand for those that a column can take, where neither the
+        model nor the threat lists them. By default, `instances`.
+    progress : whether to show a progress bar on a terminal.
+    options : for `Adversary`: `method`, `pos_label`, `feature_names`, `text_column`, `n_jobs`.
+
+    >>> from sklearn.feature_extraction.text import CountVectorizer
+    >>> from sklearn.pipeline import make_pipeline
+    >>> from advgame import AddWords, NaiveBayes
+    >>> model = make_pipeline(CountVectorizer(binary=True), NaiveBayes())
+    >>> model = model.fit(["agenda today", "agenda notes", "pills today"], [0, 0, 1])
+    >>> audit(model, ["pills", "notes"], [1, 0], AddWords())
+    <Audit of 2 rows: detection 100.0% with no attacker, 0.0% under attack>
+    """
+    if locks < 0 or examples < 0:
+        raise ValueError("the numbers of locks and examples must not be negative")
+    if reference is None and isinstance(threat, TableThreat):
+        reference = instances
+    adversary = Adversary(model, threat, reward, reference=reference, **options)
+    instances = adversary.read_instances(instances)
+    malicious = _find_malicious(labels, count_rows(instances), adversary.margin)
+    rewards = adversary.rewards(instances, where=malicious)
+    max_budget = _choose_max_budget(adversary, float(rewards.max()), max_budget)
+
+    # With no budget, legitimate rows are only classified, in the same stream of chunks.
+    results = cheapest_evasions(
+        adversary, instances, rewards, np.where(malicious, max_budget, 0.0), progress
+    ).assign(malicious=malicious, reward=rewards)
+    results["outcome"] = name_outcomes(results)
+    results.loc[~malicious, ["reward", "cost", "lower_bound"]] = np.nan
+    results = results[_COLUMNS]
+
+    evaded = np.flatnonzero(results["outcome"] == "evaded")
+    retried = np.sort(np.random.default_rng(0).permutation(evaded)[:MAX_RETRIED_ROWS])
+    fixes, shown = no_locks(), []
+    if len(retried) and (locks or examples):
+        sample = take(instances, retried)
+        attack = adversary.attack(sample, rewards[retried])
+        shown = pick_examples(adversary, sample, retried, attack, examples)
+        lines = results.iloc[retried]
+        fixes = lock_features(adversary, sample, lines, attack, locks, max_budget, progress)
+    held = results["outcome"].isin(["caught", "unknown"]).sum()
+    regained = fixes["stopped"].astype(float) * len(evaded) / max(1, len(retried))
+    fixes.insert(4, "detection", (held + regained) / malicious.sum())
+    own = (getattr(part, "utilities", None) for part in (model, adversary.margin.classifier))
+    utilities = utilities or next(filter(None, own), Utilities())
+    origin = _describe(adversary, instances, malicious)
+    return Audit(results, fixes, retried, shown, utilities, max_budget, origin)
+
+
+def _find_malicious(labels: ArrayLike, rows: int, margin: Margin) -> NDArray[np.bool_]:
+    labels = np.asarray(labels)
+    if labels.shape != (rows,):
+        raise ValueError(f"mismatched lengths: {labels.size} labels for {rows} rows")
+    classes = margin.classifier.classes_.tolist()
+    strangers = [label for label in pd.unique(labels).tolist() if label not in classes]
+    if strangers and labels.dtype != np.bool_:
+        raise ValueError(f"the label {strangers[0]!r} is not one of the model's classes {classes}")
+    is_mask = labels.dtype == np.bool_ and set(classes) != {0, 1}
+    malicious: NDArray[np.bool_] = labels if is_mask else labels == margin.malicious
+    if not malicious.any():
+        raise ValueError(f"no row is of the malicious class, {str(margin.malicious)!r}")
+    return malicious
+
+
+def _choose_max_budget(adversary: Adversary, reward: float, given: float | None) -> float:
+    if given is not None:
+        check_cost(given, "max_budget")
+        return max(float(given), reward)
+    oracle = adversary.words and adversary.words.oracle
+    return 2 * reward if isinstance(oracle, WordOracle) and oracle.may_need_highs else math.inf
+
+
+def _describe(adversary: Adversary, instances: Any, malicious: NDArray[np.bool_]) -> Origin:
+    margin, rows, positives = adversary.margin, len(malicious), int(malicious.sum())
+    steps = [*(step for _, step in margin.steps), margin.classifier]
+    return Origin(
+        rows,
+        positives,
+        f"{rows:,} rows, {positives:,} malicious (class {margin.malicious}) "
+        f"and {rows - positives:,} legitimate.",
+        " + ".join(type(step).__name__ for step in steps),
+        shorten(repr(adversary.threat), 300, placeholder=" ..."),
+        instances.index if isinstance(instances, pd.DataFrame | pd.Series) else None,
+    )
