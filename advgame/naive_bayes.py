@@ -78,7 +78,9 @@ class NaiveBayes(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             counts[:, self._starts] = sizes - np.add.reduceat(counts, self._starts, axis=1)
             totals = sizes + self.alpha * np.repeat(self.n_categories_, self.n_categories_)
         self.feature_log_prob_ = np.log(counts + self.alpha) - np.log(totals)
-        self.class_log_prior_ = np.log(sizes.ravel() / len(y) if self.fit_prior else [0.5, 0.5])
+        self.class_log_prior_ = np.log(
+            sizes.ravel() / sizes.sum() if self.fit_prior else [0.5, 0.5]
+        )
         return self
 
     def predict_joint_log_proba(self, X: Any) -> NDArray[np.float64]:

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 from sklearn.base import clone
 
+from advgame.instances import canonical_csr
 from advgame.labels import malicious_index, read_labels
 from advgame.naive_bayes import NaiveBayes
 from advgame.utilities import Utilities
@@ -33,10 +33,8 @@ class PlainTrials:
     """
 
     def __init__(self, model: NaiveBayes, X: Any, y: NDArray[Any], folds: Folds) -> None:
-        X = sparse.csr_array(X, dtype=np.float64, copy=True)
-        X.sum_duplicates()
-        X.eliminate_zeros()
-        self.model = covering(model, X, y)
+        X = canonical_csr(X)
+        self.model = _covering(model, X, y)
         _, malicious = read_labels(y, model.pos_label)
         self._folds = [
             _Fold(clone(self.model).fit(X[train], y[train]), X[test], malicious[test])
@@ -61,7 +59,7 @@ class PlainTrials:
         return utility - costs, self.ceiling - hinge / self._rows - costs
 
 
-def covering(model: NaiveBayes, X: Any, y: NDArray[Any]) -> Any:
+def _covering(model: NaiveBayes, X: Any, y: NDArray[Any]) -> Any:
     """`model`, set to allow in each fold the categories that occur only in others."""
     fitted = clone(model).fit(X, y)
     return clone(model).set_params(min_categories=getattr(fitted, "n_categories_", 1))

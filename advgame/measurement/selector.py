@@ -7,13 +7,15 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, clone
 from sklearn.feature_selection import SelectorMixin
 from sklearn.model_selection import StratifiedKFold, check_cv
 from sklearn.utils import ClassifierTags, get_tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from advgame.aware import AdversaryAwareClassifier
 from advgame.labels import read_labels
+from advgame.measurement.aware import AwareTrials
 from advgame.measurement.costs import MeasurementCosts, read_costs
 from advgame.measurement.plain import Folds, PlainTrials
 from advgame.measurement.search import Step, Trials, beats, forward_steps
@@ -27,21 +29,26 @@ class UtilitySelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
     Parameters
     ----------
     estimator : the `NaiveBayes` that will use the features, with its event model and utilities.
+        Or an `AdversaryAwareClassifier` around one, which is judged under its own attack.
     measurement_costs : what measuring a feature costs per instance (V_i), in units of utility.
         One number, one per feature, or a mapping by name in which unlisted features are free.
         A feature of infinite cost is never kept.
     min_features, max_features : the fewest and the most to keep; None is no limit.
     patience : stop after this many steps in a row without a new best net utility.
     cv : a number of stratified, shuffled folds, a splitter, or a list of (train, test) rows.
+    shortlist : how many candidates of each step an aware classifier is fitted and attacked with,
+        the best by the plain model's scores; None is all.
     feature_names : the words or names of a bare matrix's columns.
     random_state : the seed of the shuffle.
+    n_jobs : shortlisted candidates to try at once, through joblib. Results do not depend on it.
     progress : whether to show a progress bar on a terminal.
 
     Attributes
     ----------
     selected_ : the positions of the features kept, in the order of their choice.
-    net_utility_ : their held-out utility less their cost. It guided the search, so it is
-        optimistic: measure the final model on other rows.
+    costs_ : shape (n_features,), the cost of measuring each feature.
+    net_utility_ : the kept features' held-out utility less their cost. It guided the search, so
+        it is optimistic: measure the final model on other rows.
     path_ : a DataFrame with a line per step tried, from step 0 with no feature: `feature`,
         `utility`, `cost` (of all features so far), `net_utility` and `kept`.
 
@@ -59,8 +66,10 @@ class UtilitySelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         max_features: int | None = None,
         patience: int = 20,
         cv: Any = 5,
+        shortlist: int | None = 5,
         feature_names: ArrayLike | None = None,
         random_state: Any = 0,
+        n_jobs: int | None = None,
         progress: bool = True,
     ) -> None:
         self.estimator = estimator
@@ -69,24 +78,26 @@ class UtilitySelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         self.max_features = max_features
         self.patience = patience
         self.cv = cv
+        self.shortlist = shortlist
         self.feature_names = feature_names
         self.random_state = random_state
+        self.n_jobs = n_jobs
         self.progress = progress
 
     def fit(self, X: Any, y: ArrayLike) -> Self:
         """Choose among the columns of X, of shape (n, n_features), dense or sparse."""
         self._check_parameters()
         X, labels = validate_data(self, X, y, accept_sparse="csr")
-        names = self._names()
-        costs = read_costs(self.measurement_costs, names)
+        given = self._given_names()
+        names = given or list(map(str, range(X.shape[1])))
+        self.costs_ = costs = read_costs(self.measurement_costs, names)
         if (available := np.isfinite(costs).sum()) < self.min_features:
             raise ValueError(
                 f"min_features is {self.min_features}, but only {available} features "
                 "can be measured at a finite cost"
             )
         read_labels(labels, self._model.pos_label)
-        trials = PlainTrials(self._model, X, labels, self._folds(X, labels))
-        steps, kept = self._search(trials, costs)
+        steps, kept = self._search(self._trials(X, labels, given), costs)
         self.selected_ = np.array([step.feature for step in steps[1 : kept + 1]], np.intp)
         self.net_utility_ = float(steps[kept].net_utility)
         self.path_ = pd.DataFrame(steps).assign(
@@ -95,6 +106,13 @@ class UtilitySelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
             kept=np.arange(len(steps)) <= kept,
         )
         return self
+
+    def _trials(self, X: Any, y: NDArray[Any], names: list[str] | None) -> Trials:
+        data = X, y, self._folds(X, y)
+        plain = PlainTrials(self._model, *data)
+        if isinstance(self.estimator, AdversaryAwareClassifier):
+            return AwareTrials(self.estimator, plain, data, names, self.shortlist, self.n_jobs)
+        return plain
 
     def _search(self, trials: Trials, costs: NDArray[np.float64]) -> tuple[list[Step], int]:
         """The steps tried, and the shortest run of them that has the best net utility."""
@@ -122,10 +140,14 @@ class UtilitySelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
             raise ValueError("cv must give at least one fold, and test rows in each")
         return folds
 
-    def _names(self) -> list[str]:
-        names = self.feature_names
-        if names is None:
-            names = getattr(self, "feature_names_in_", np.arange(self.n_features_in_))
+    def _given_names(self) -> list[str] | None:
+        sources = (
+            self.feature_names,
+            getattr(self.estimator, "feature_names", None),
+            getattr(self, "feature_names_in_", None),
+        )
+        if (names := next((names for names in sources if names is not None), None)) is None:
+            return None
         if np.shape(names) != (self.n_features_in_,):
             raise ValueError(
                 f"mismatched lengths: {np.size(names)} feature_names "
@@ -134,15 +156,24 @@ class UtilitySelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         return list(map(str, np.asarray(names, object)))
 
     @property
-    def _model(self) -> Any:
-        return NaiveBayes() if self.estimator is None else self.estimator
+    def _model(self) -> NaiveBayes:
+        model, pos_label = self.estimator, None
+        if isinstance(model, AdversaryAwareClassifier):
+            model, pos_label = model.estimator, model.pos_label
+        model = NaiveBayes() if model is None else model
+        if not isinstance(model, NaiveBayes):
+            raise ValueError(
+                "estimator must be advgame's NaiveBayes, alone or in an AdversaryAwareClassifier, "
+                f"not {model!r:.60}"
+            )
+        return model if pos_label is None else clone(model).set_params(pos_label=pos_label)
 
     def _check_parameters(self) -> None:
-        if not isinstance(self._model, NaiveBayes):
-            raise ValueError(f"estimator must be advgame's NaiveBayes, not {self.estimator!r:.60}")
         least = {"min_features": 0, "patience": 1}
         if self.max_features is not None:
             least["max_features"] = self.min_features
+        if self.shortlist is not None:
+            least["shortlist"] = 1
         for name, low in least.items():
             if not isinstance(value := getattr(self, name), Integral) or int(value) < low:
                 raise ValueError(f"{name} must be a whole number from {low}, not {value!r}")

@@ -1,0 +1,141 @@
+"""Held-out utility of the aware classifier under attack, for the most promising candidates.
+
+A new feature changes every camouflage, so each candidate takes a fit and an attack of its own.
+The plain scores, which cover all features at once, say which candidates deserve one.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from joblib import Parallel, delayed
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, clone
+from sklearn.feature_selection import SelectorMixin
+from sklearn.pipeline import make_pipeline
+
+from advgame.adversary.counts import column_words
+from advgame.aware import AdversaryAwareClassifier
+from advgame.instances import concatenate
+from advgame.measurement.plain import Floats, Folds, PlainTrials
+from advgame.oracle import WordEdits, index_edits
+from advgame.threats import AddWords, TableThreat, WordMoves
+from advgame.threats.moves import check_threat
+from advgame.utilities import Utilities
+
+
+class AwareTrials:
+    """Tries out the `shortlist` best features of `plain` for `aware`, facing its own adversary."""
+
+    def __init__(
+        self,
+        aware: AdversaryAwareClassifier,
+        plain: PlainTrials,
+        data: tuple[Any, NDArray[Any], Folds],
+        names: Sequence[str] | None,
+        shortlist: int | None,
+        n_jobs: int | None,
+    ) -> None:
+        self._aware, self._plain, self._shortlist, self._n_jobs = aware, plain, shortlist, n_jobs
+        self._X, self._y, self._folds = data
+        self._names, self._chosen = names, list[int]()
+        self.bare, self.ceiling = plain.bare, plain.ceiling
+        threat = AddWords() if aware.threat is None else aware.threat
+        check_threat(threat)
+        self._edits = None
+        if not isinstance(threat, TableThreat):
+            words = column_words(threat, names, self._X.shape[1])
+            counts_words = plain.model.event_model == "multinomial"
+            self._edits = index_edits(threat.word_moves(words), words, repeat=counts_words)
+
+    def add(self, feature: int) -> None:
+        self._chosen.append(feature)
+        self._plain.add(feature)
+
+    def utilities(self, costs: Floats) -> tuple[Floats, Floats]:
+        plain, guide = self._plain.utilities(costs)
+        # The best by utility and the best by the guide, in turns.
+        ranked = np.column_stack([np.lexsort((-guide, -plain)), np.argsort(-guide)]).ravel()
+        ranked = ranked[np.isfinite(costs[ranked])][: self._shortlist and 2 * self._shortlist]
+        tried = list(dict.fromkeys(ranked.tolist()))[: self._shortlist]
+        jobs = (
+            delayed(_held_out_utility)(
+                *self._cut_to([*self._chosen, feature]), self._y, self._folds
+            )
+            for feature in tried
+        )
+        net = np.full(len(costs), -np.inf)
+        net[tried] = Parallel(self._n_jobs)(jobs) - costs[tried]
+        return net, np.where(np.isfinite(net), guide, -np.inf)
+
+    def _cut_to(self, features: list[int]) -> tuple[Any, Any]:
+        """The classifier that measures only `features`, and the columns that its game needs."""
+        aware, X, kept = clone(self._aware), self._X, np.sort(features)
+        model = clone(self._plain.model)
+        if np.ndim(model.min_categories):
+            model.set_params(min_categories=model.min_categories[kept])
+        if self._edits is None:
+            aware.set_params(feature_names=self._names)
+        else:
+            # An unmeasured word still matters if it can be swapped with a measured one.
+            edits = self._edits
+            among = np.flatnonzero(np.isin(edits.old, kept) | np.isin(edits.new, kept))
+            columns = np.unique(np.concatenate([kept, edits.old[among], edits.new[among]]))
+            columns = columns[(columns >= 0) & (columns < X.shape[1])]
+            words = edits.names[columns].tolist()
+            aware.set_params(threat=_listed(edits, among), feature_names=words)
+            X, kept = X[:, columns], np.searchsorted(columns, kept)
+        if len(kept) < X.shape[1]:
+            model = make_pipeline(_Keep(kept), model)
+        return aware.set_params(estimator=model), X
+
+
+def _held_out_utility(aware: Any, X: Any, y: NDArray[Any], folds: Folds) -> float:
+    """Each malicious row counts as attacked with the chance `attack_rate`, and else as it is."""
+    total, rate = 0.0, aware.attack_rate
+    for train, test in folds:
+        margin = aware.fit(X[train], y[train]).adversary_.margin
+        utilities = margin.classifier.utilities or Utilities()
+        malicious, rows = y[test] == margin.malicious, X[test]
+        weight = np.where(malicious, 1.0 - rate, 1.0)
+        if malicious.any():
+            sent = aware.adversary_.attack(rows[malicious]).instances
+            rows = concatenate([rows, sent])
+            weight = np.append(weight, np.full(malicious.sum(), rate))
+            malicious = np.append(malicious, malicious[malicious])
+        total += weight @ utilities.per_instance(malicious, aware.predict(rows) == margin.malicious)
+    return total / sum(len(test) for _, test in folds)
+
+
+@dataclass(frozen=True)
+class _ListedThreat:
+    moves: list[WordMoves]
+
+    def word_moves(self, words: Sequence[str]) -> Iterator[WordMoves]:
+        return iter(self.moves)
+
+
+def _listed(edits: WordEdits, among: NDArray[np.intp]) -> _ListedThreat:
+    """A threat of just these edits, which is far quicker to read than a whole thesaurus."""
+    kinds = np.column_stack([edits.old[among] < 0, edits.new[among] < 0, edits.repeat[among]])
+    moves = []
+    for kind in np.unique(kinds, axis=0):
+        appends, deletes, repeat = kind.tolist()
+        block = among[(kinds == kind).all(axis=1)]
+        old = None if appends else edits.names[edits.old[block]].tolist()
+        new = None if deletes else edits.names[edits.new[block]].tolist()
+        moves.append(WordMoves(old, new, edits.cost[block], repeat))
+    return _ListedThreat(moves)
+
+
+class _Keep(SelectorMixin, BaseEstimator):  # type: ignore[misc]
+    def __init__(self, columns: NDArray[np.intp]) -> None:
+        self.columns = columns
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        self.n_features_in_ = X.shape[1]
+        return self
+
+    def _get_support_mask(self) -> NDArray[np.bool_]:
+        return np.isin(np.arange(self.n_features_in_), self.columns)

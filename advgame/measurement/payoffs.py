@@ -1,0 +1,185 @@
+"""Both players' utilities on labelled rows. Each function is a scikit-learn scorer as it stands."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import takewhile
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+from sklearn.ensemble import BaseEnsemble
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.feature_selection import SelectorMixin
+from sklearn.frozen import FrozenEstimator
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.utils.validation import check_is_fitted
+
+from advgame.adversary import Adversary
+from advgame.aware import AdversaryAwareClassifier
+from advgame.instances import count_rows, take
+from advgame.labels import malicious_index
+from advgame.measurement.costs import MeasurementCosts, read_costs
+from advgame.measurement.selector import UtilitySelector
+from advgame.scores.steps import flatten
+from advgame.threats import Threat
+from advgame.utilities import Utilities
+
+
+def classifier_utility(
+    model: Any,
+    X: Any,
+    y: ArrayLike,
+    threat: Threat | Adversary | None = None,
+    *,
+    utilities: Utilities | None = None,
+    measurement_costs: MeasurementCosts | None = None,
+    pos_label: Any = None,
+    **attack_options: Any,
+) -> float:
+    """The classifier's mean utility per row, less what it pays to measure (Equation 1).
+
+    Parameters
+    ----------
+    model : a fitted classifier. Its own `predict` decides.
+    X, y : n unedited instances and their classes.
+    threat : if given, the malicious rows are first attacked. An aware classifier's adversary aims
+        at its plain model, as in the paper. Pass an `Adversary` to aim at any other model.
+    utilities, pos_label : by default the model's own, if it has them.
+    measurement_costs : one number, one per feature, or a mapping by name; by default those of the
+        model's `UtilitySelector`. The features are the inputs of the model's first selector, and
+        those that it keeps are paid for. Without one, all columns or words are.
+    attack_options : `reward` and the other options of `Adversary`.
+
+    >>> from functools import partial
+    >>> from sklearn.model_selection import cross_val_score
+    >>> from advgame import AddWords, NaiveBayes
+    >>> X, y = [[1, 0, 0], [0, 1, 1]] * 4, [1, 0] * 4
+    >>> scorer = partial(classifier_utility, threat=AddWords(), measurement_costs=0.1)
+    >>> cross_val_score(NaiveBayes(), X, y, scoring=scorer, cv=2).round(2)
+    array([-0.3, -0.3])
+    """
+    utilities = utilities or _setting(model, "utilities") or Utilities()
+    if not isinstance(utilities, Utilities):
+        raise ValueError(f"utilities must be a Utilities object, not {utilities!r}")
+    label, malicious = _malicious(model, X, y, pos_label, threat)
+    flagged = np.asarray(model.predict(X) == label)
+    if threat is not None:
+        adversary = _adversary(model, threat, label, attack_options)
+        flagged[malicious] = _play(model, adversary, X, malicious)[0]
+    elif attack_options:
+        raise ValueError(f"{next(iter(attack_options))}= describes an attack, so give a threat too")
+    return utilities.score(malicious, flagged) - _measurement_cost(model, measurement_costs)
+
+
+def adversary_utility(
+    model: Any,
+    X: Any,
+    y: ArrayLike,
+    threat: Threat | Adversary,
+    *,
+    pos_label: Any = None,
+    **attack_options: Any,
+) -> float:
+    """The rewards of the malicious rows delivered, less the cost of edits, per row (Equation 2).
+
+    The arguments are those of `classifier_utility`. The mean is over all n rows, and edits are
+    paid for even if `model` catches them. Greater is better for the adversary.
+
+    >>> from advgame import AddWords, NaiveBayes
+    >>> X, y = [[1, 0, 0], [0, 1, 1]] * 4, [1, 0] * 4
+    >>> adversary_utility(NaiveBayes().fit(X, y), X, y, AddWords(), reward=20)
+    9.0
+    """
+    label, malicious = _malicious(model, X, y, pos_label, threat)
+    adversary = _adversary(model, threat, label, attack_options)
+    return float(_play(model, adversary, X, malicious)[1].sum() / len(malicious))
+
+
+def _play(
+    model: Any, adversary: Adversary, X: Any, malicious: NDArray[np.bool_]
+) -> tuple[NDArray[np.bool_], NDArray[np.float64]]:
+    """For each malicious row, whether `model` flags what is sent, and the adversary's profit."""
+    if not malicious.any():
+        return np.empty(0, np.bool_), np.empty(0)
+    instances = adversary.read_instances(X)
+    rewards = adversary.rewards(instances, where=malicious)[malicious]
+    attack = adversary.attack(take(instances, np.flatnonzero(malicious)), rewards)
+    flagged = np.asarray(model.predict(attack.instances) == adversary.margin.malicious)
+    return flagged, np.where(flagged, 0, rewards) - np.where(attack.evaded, attack.cost, 0)
+
+
+def _adversary(model: Any, threat: Any, label: Any, options: dict[str, Any]) -> Adversary:
+    if isinstance(threat, Adversary):
+        if options or threat.margin.malicious != label:
+            raise ValueError("an Adversary has its own reward, options and malicious class")
+        return threat
+    if aware := next((m for m in _layers(model) if isinstance(m, AdversaryAwareClassifier)), None):
+        options = {"reward": aware.reward, "feature_names": aware.feature_names} | options
+        outer = takewhile(lambda layer: layer is not aware, _layers(model))
+        model = make_pipeline(*_transformers(outer), aware.estimator_)
+    return Adversary(model, threat, pos_label=label, **options)
+
+
+def _malicious(
+    model: Any, X: Any, y: ArrayLike, pos_label: Any, threat: Any
+) -> tuple[Any, NDArray[np.bool_]]:
+    """The malicious class and its rows. A test fold need not hold both classes."""
+    labels = np.asarray(y)
+    if labels.shape != (count_rows(X),) or not len(labels):
+        raise ValueError(f"mismatched lengths: {labels.size} labels for {count_rows(X)} rows")
+    if pos_label is None:
+        is_given = isinstance(threat, Adversary)
+        pos_label = threat.margin.malicious if is_given else _setting(model, "pos_label")
+    check_is_fitted(model)
+    classes = np.asarray(model.classes_)
+    if unknown := set(labels.tolist()) - set(classes.tolist()):
+        raise ValueError(
+            f"the label {unknown.pop()!r} is not one of the classes {classes.tolist()}"
+        )
+    label = classes[malicious_index(classes, pos_label)]
+    return label, labels == label
+
+
+def _measurement_cost(model: Any, costs: MeasurementCosts | None) -> float:
+    layers = list(_layers(model))
+    steps = [*_transformers(layers), layers[-1]]
+    if costs is None:
+        own = (step for step in steps if isinstance(step, UtilitySelector))
+        return float(sum(selector.costs_[selector.selected_].sum() for selector in own))
+    reads_text = isinstance(steps[0], CountVectorizer)
+    first = next((i for i, s in enumerate(steps) if isinstance(s, SelectorMixin)), int(reads_text))
+    names = getattr(steps[first], "feature_names", None)
+    if names is None and isinstance(costs, Mapping | pd.Series):
+        names = getattr(steps[0], "feature_names_in_", None)
+        for step in steps[:first]:
+            names = step.get_feature_names_out(names)
+    if names is None:
+        names = range(steps[first].n_features_in_)
+    each = read_costs(costs, list(map(str, names)))
+    for selector in takewhile(lambda step: isinstance(step, SelectorMixin), steps[first:]):
+        each = each[selector.get_support()]
+    return float(each.sum())
+
+
+def _layers(model: Any) -> Iterator[Any]:
+    """The model, then each classifier that it wraps or ends in."""
+    while model is not None:
+        yield model
+        if isinstance(model, Pipeline):
+            model = model[-1]
+        elif isinstance(model, FrozenEstimator):
+            model = model.estimator
+        elif isinstance(model, BaseEnsemble):  # its estimator_ is an unfitted template
+            return
+        else:
+            model = getattr(model, "best_estimator_", getattr(model, "estimator_", None))
+
+
+def _transformers(layers: Iterable[Any]) -> list[Any]:
+    pipelines = (layer for layer in layers if isinstance(layer, Pipeline))
+    return [step for pipeline in pipelines for _, step in flatten(pipeline.steps[:-1])]
+
+
+def _setting(model: Any, name: str) -> Any:
+    found = (getattr(layer, name, None) for layer in _layers(model))
+    return next((value for value in found if value is not None), None)
