@@ -26,6 +26,8 @@ _TEMPERATURE = 0.03
 _LEAST_OUTLAY, _MOST_OUTLAY, _PRICES = 0.5, 24.0, 9
 # A budget of this many of the dearest move is as good as an infinite one.
 _ENDLESS = 1e4
+# Thousands of words end on their floors. Were those level, certifying would be subset sum.
+_TILT = 1e-4
 
 
 @dataclass(frozen=True)
@@ -66,9 +68,9 @@ class Exposure:
         """`reward` is 0 for the innocent rows. `append_cost` is inf where there is no such move."""
         append_cost = np.where(append_cost < reward.max(), append_cost, 0)
         replacements = replacements.within(reward)
-        return cls(
-            _spendable(reward, np.append(append_cost, replacements.cost)), append_cost, replacements
-        )
+        budget = _spendable(reward, np.append(append_cost, replacements.cost))
+        tilt = 1 - np.linspace(0, _TILT, len(append_cost))
+        return cls(budget, append_cost * tilt, replacements)
 
     def take(self, rows: Rows) -> Self:
         replacements = replace(self.replacements, holds=self.replacements.holds[rows])

@@ -8,9 +8,8 @@ from advgame.hardened.exposure import Floats
 from advgame.hardened.problem import Oracle
 from advgame.instances import Rows
 from advgame.utilities import Utilities
-from solvers import Status
 
-_HALVINGS = 7
+_HALVINGS = 8
 # In units of the distance between the classes' median scores.
 _BANDWIDTH, _RANGE = 0.03, 8
 _STEPS_PER_BANDWIDTH = 4
@@ -20,14 +19,14 @@ def largest_gain(oracle: Oracle, rows: Rows, reward: Floats, ceiling: Floats) ->
     """How far each of `rows` can be lowered for less than its reward, up to its `ceiling`.
 
     The oracle answers whether a gap can be closed, so this bisects. The answer is never too low,
-    and too high by under 1% of the ceiling. `reward` and `ceiling` have an entry per row.
+    and too high by under 0.4% of the ceiling. `reward` and `ceiling` have an entry per row.
     """
     low, high = np.zeros(len(rows)), np.maximum(ceiling, 0)
     live = np.flatnonzero((high > 0) & (reward > 0))
     high[reward <= 0] = 0
     for _ in range(_HALVINGS if len(live) else 0):
         middle = (low[live] + high[live]) / 2
-        closed = oracle(rows[live], middle, reward[live]).status != Status.INFEASIBLE
+        closed = np.isfinite(oracle(rows[live], middle, reward[live]).cost)
         low[live[closed]], high[live[~closed]] = middle[closed], middle[~closed]
     return high
 
