@@ -1,0 +1,40 @@
+"""A table as read, before its columns have types."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import batched, chain
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+_CHUNK_CELLS = 200_000
+
+
+@dataclass
+class Cells:
+    """A table whose index is each row's line in its file."""
+
+    frame: pd.DataFrame
+    label_is_last: bool = False
+    """Whether the format's custom puts the class in the last column."""
+    categorical: Sequence[str] = ()
+    """Columns that the file declares to be categories."""
+    separator: str = ","
+
+
+def string_frame(rows: Iterable[tuple[int, list[str]]], width: int) -> pd.DataFrame:
+    """Numbered rows of equal width as a frame, never holding all cells as Python objects."""
+    lines: list[int] = []
+    columns: list[list[pa.Array]] = [[] for _ in range(width)]
+    for chunk in batched(rows, max(1, _CHUNK_CELLS // width)):
+        lines.extend(line for line, _ in chunk)
+        flat = list(chain.from_iterable(row for _, row in chunk))
+        for position, column in enumerate(columns):
+            column.append(pa.array(flat[position::width], pa.large_string()))
+    if not lines:
+        raise ValueError("the table has no data rows")
+    arrays = (pa.chunked_array(column) for column in columns)
+    return pd.DataFrame(dict(enumerate(map(pd.arrays.ArrowExtensionArray, arrays)))).set_axis(
+        np.array(lines)
+    )

@@ -1,0 +1,95 @@
+"""Labelled instances, with an account of where they came from."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from advgame.files.splitting import Rows, split_rows
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """Texts or table rows, each marked malicious or not.
+
+    >>> print(Dataset(["win cash", "lunch?"], np.array([True, False]), name="demo").description)
+    demo: 2 messages, 1 malicious and 1 legitimate.
+    """
+
+    instances: Any = field(repr=False)
+    """A list of n texts, or a DataFrame of n rows."""
+    malicious: NDArray[np.bool_] = field(repr=False)
+    name: str = "data"
+    class_names: tuple[str, str] = ("legitimate", "malicious")
+    """What the file calls the legitimate class, then the malicious one."""
+    sources: list[str] = field(default_factory=list, repr=False)
+    """Each row's file, or file and line. Row numbers by default."""
+    folds: NDArray[np.intp] | None = field(default=None, repr=False)
+    """Each row's fold, from 0, where the corpus comes with folds."""
+    label: str | None = None
+    """The column that the classes came from."""
+    text: str | None = None
+    """The column that the texts came from."""
+    notes: tuple[str, ...] = ()
+    """Everything that was skipped or assumed."""
+
+    def __post_init__(self) -> None:
+        if len(self.instances) != len(self.malicious):
+            raise ValueError(f"{len(self.instances)} instances have {len(self.malicious)} labels")
+        if not self.sources:
+            object.__setattr__(self, "sources", [f"row {n + 1}" for n in range(len(self))])
+
+    def __len__(self) -> int:
+        return len(self.malicious)
+
+    @property
+    def is_text(self) -> bool:
+        return isinstance(self.instances, list)
+
+    @property
+    def description(self) -> str:
+        """A line on the rows and classes, then a line for each note."""
+        what = "messages" if self.is_text else f"rows of {self.instances.shape[1]} features"
+        positives = int(self.malicious.sum())
+        good, bad = self.class_names
+        summary = (
+            f"{self.name}: {len(self)} {what}, {positives} {_class_phrase('malicious', bad)} "
+            f"and {len(self) - positives} {_class_phrase('legitimate', good)}"
+        )
+        if self.label is not None:
+            summary += f", by column {self.label!r}"
+        if self.text is not None:
+            summary += f", with the text in {self.text!r}"
+        return "\n".join([summary + ".", *self.notes])
+
+    def take(self, rows: ArrayLike) -> Self:
+        """The given rows, by position or by a mask."""
+        positions = np.arange(len(self))[np.asarray(rows)]
+        return replace(
+            self,
+            instances=[self.instances[row] for row in positions]
+            if self.is_text
+            else self.instances.iloc[positions].reset_index(drop=True),
+            malicious=self.malicious[positions],
+            sources=[self.sources[row] for row in positions],
+            folds=None if self.folds is None else self.folds[positions],
+        )
+
+    def split(self, test_size: float = 0.25, random_state: int | None = 0) -> tuple[Self, Self]:
+        """A stratified training set and test set that share no duplicate."""
+        train, test = split_rows(self.instances, self.malicious, test_size, random_state)
+        return self.take(train), self.take(test)
+
+    def given_folds(self) -> list[tuple[Rows, Rows]]:
+        """The training and test rows of each fold that came with the corpus."""
+        if self.folds is None:
+            raise ValueError(f"{self.name} comes with no folds; fold_rows makes some")
+        return [
+            (np.flatnonzero(self.folds != fold), np.flatnonzero(self.folds == fold))
+            for fold in np.unique(self.folds)
+        ]
+
+
+def _class_phrase(kind: str, name: str) -> str:
+    return kind if name == kind else f"{kind} ({name})"

@@ -1,0 +1,46 @@
+"""Matching names however they are spelled, and listing them in messages."""
+
+import difflib
+import re
+import unicodedata
+from collections.abc import Iterable, Sized
+
+
+def spelling_key(value: object) -> str:
+    """What all spellings of a value share: 'Spam', ' spam.' and 'SPAM' have one key."""
+    text = unicodedata.normalize("NFKC", str(value)).casefold()
+    return " ".join(text.split()).rstrip(".") or text
+
+
+def name_key(name: object) -> str:
+    """What all spellings of a column name share: 'Credit Amount' is 'credit_amount'."""
+    return re.sub(r"[\s_-]+", "", spelling_key(name))
+
+
+def find_column(columns: Iterable[str], wanted: str) -> str:
+    """The column called `wanted`, whatever its letter case and spacing.
+
+    >>> find_column(["Credit Amount", "age"], "credit_amount")
+    'Credit Amount'
+    """
+    names = list(columns)
+    if wanted in names:
+        return wanted
+    matches = [name for name in names if name_key(name) == name_key(wanted)]
+    if len(matches) == 1:
+        return matches[0]
+    nearest = matches or difflib.get_close_matches(str(wanted), map(str, names), n=1)
+    hint = f"did you mean {nearest[0]!r}?" if nearest else f"the columns are {listing(names)}"
+    raise ValueError(f"there is no column {wanted!r}; {hint}")
+
+
+def listing(values: Iterable[object], most: int = 6) -> str:
+    """The first few values, quoted, for a message."""
+    texts = [str(value) for value in values]
+    shown = ", ".join(repr(text if len(text) <= 80 else text[:77] + "...") for text in texts[:most])
+    return shown if len(texts) <= most else f"{shown} and {len(texts) - most} more"
+
+
+def counted(items: Sized, noun: str) -> str:
+    """'1 file' or '3 files'."""
+    return f"{len(items)} {noun}{'' if len(items) == 1 else 's'}"

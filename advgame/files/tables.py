@@ -1,0 +1,87 @@
+"""One table from one file, whatever its format."""
+
+import io
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from advgame.files.arff import read_arff
+from advgame.files.cells import Cells
+from advgame.files.columns import typed_column
+from advgame.files.decoding import decode_file
+from advgame.files.delimited import read_delimited
+from advgame.files.entries import Entry
+from advgame.files.layout import Layout
+from advgame.files.names import find_column, listing
+
+TABLE_SUFFIXES = {".arff", ".csv", ".data", ".parquet", ".pq", ".tab", ".tsv"}
+_FOREIGN_SUFFIXES = {".db", ".json", ".jsonl", ".ods", ".pdf", ".pkl", ".sqlite", ".xls", ".xlsx"}
+
+
+def read_cells(entry: Entry, layout: Layout, notes: list[str]) -> Cells:
+    """The file's cells, under unique column names and without the ignored columns."""
+    if entry.suffix in _FOREIGN_SUFFIXES:
+        raise ValueError(f"{entry.suffix} files cannot be read; save it as CSV or Parquet")
+    if entry.suffix in (".parquet", ".pq"):
+        cells = _read_parquet(entry.read())
+    elif entry.suffix == ".arff":
+        cells = read_arff(decode_file(entry.read(), layout.encoding, notes))
+    else:
+        cells = read_delimited(decode_file(entry.read(), layout.encoding, notes), layout, notes)
+    frame = _drop_row_numbers(cells.frame, notes)
+    names = [
+        unicodedata.normalize("NFC", str(name).strip()) or f"column_{position}"
+        for position, name in enumerate(frame.columns, start=1)
+    ]
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        raise ValueError(
+            f"the header repeats {listing(repeated)}; rename the columns, "
+            "or give --skip-lines or --no-header if that row is not the header"
+        )
+    ignored = [find_column(names, name) for name in layout.ignore]
+    cells.frame = frame.set_axis(names, axis="columns").drop(columns=ignored)
+    cells.categorical = [*cells.categorical, *(find_column(names, c) for c in layout.categorical)]
+    return cells
+
+
+def typed_frame(
+    cells: Cells, columns: Sequence[str], layout: Layout, notes: list[str]
+) -> pd.DataFrame:
+    """The given columns as numbers and strings, numbered from 0."""
+    categorical = set(cells.categorical)
+    typed = {
+        name: typed_column(
+            cells.frame[name], name in categorical, layout.decimal, cells.separator, notes
+        )
+        for name in columns
+    }
+    frame = pd.DataFrame(typed).reset_index(drop=True)
+    gaps = frame.isna().sum()
+    if gaps.any():
+        notes.append(f"Missing values: {gaps.sum()}, in {listing(gaps.index[gaps > 0], 3)}.")
+    return frame
+
+
+def _read_parquet(data: bytes) -> Cells:
+    try:
+        frame = pd.read_parquet(io.BytesIO(data))
+    except (OSError, ValueError) as error:
+        raise ValueError(f"the file is not valid Parquet ({error})") from error
+    if frame.empty:
+        raise ValueError("the table has no data rows")
+    frame = frame.set_axis(np.arange(1, len(frame) + 1))
+    declared = frame.select_dtypes(exclude="number").columns
+    return Cells(frame, categorical=[str(name) for name in declared])
+
+
+def _drop_row_numbers(frame: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+    """Without the unnamed first column in which pandas and R save their index."""
+    unnamed = frame.columns[0] in ("", "Unnamed: 0") and any(frame.columns[1:])
+    first = frame.iloc[:, 0]
+    if unnamed and first.is_unique and first.astype(str).str.isdecimal().all():
+        notes.append("Skipped the unnamed first column, which numbers the rows.")
+        return frame.iloc[:, 1:]
+    return frame
