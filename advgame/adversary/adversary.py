@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
-from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer
 
@@ -30,7 +29,7 @@ DEFAULT_REWARD = 20.0
 CHUNK_ROWS = 20_000
 CHUNK_CHARACTERS = 16_000_000
 
-type Reward = ArrayLike | str | None
+type Reward = Any  # a number, one number per row, a column's name, or None
 
 
 class Adversary:

@@ -102,5 +102,12 @@ class _Counts:
 def describe_words(edits: WordEdits, plan: Plan) -> Any:
     uses = plan.uses(len(edits)).tocoo()
     old, new = edits.old[uses.col], edits.new[uses.col]
-    names = [edits.names[word] for word in (np.where(old < 0, new, old), old, new)]
-    return edit_table(uses.row, *names, uses.data, uses.data * edits.cost[uses.col])
+    feature, names = np.where(old < 0, new, old), edits.names
+    return edit_table(
+        uses.row,
+        names[feature],
+        names[old],
+        names[new],
+        uses.data,
+        uses.data * edits.cost[uses.col],
+    )

@@ -59,7 +59,7 @@ class WordSearch:
         power = {None: 0, "l1": 1, "l2": 2}[tfidf.norm]
         self._model = _Model(score.weight, tfidf.idf, score.presence, tfidf.sublinear, power)
         # A phrase that is itself a term of the model adds that term as well as its words.
-        phrase = np.where(edits.parts.diagonal()[edits.new] > 0, -1, edits.new)
+        phrase = np.where(edits.writes_phrase, edits.new, -1)
         changes = (edits.changes + one_hot(phrase, len(edits.lexicon)))[:, :width]
         appends = np.flatnonzero(edits.old < 0)
         pull, bulk = changes[appends] @ -score.weight, changes[appends] @ tfidf.idf

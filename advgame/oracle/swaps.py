@@ -47,7 +47,7 @@ class CountSwaps:
         self._starts = edits.by_word(self.usable)
         self._choices = np.diff(self._starts)
 
-    def offer(self, counts: Any, budget: NDArray[np.float64]) -> Offer:
+    def offer(self, counts: Any, budget: NDArray[np.float64], tweaks: object = ()) -> Offer:
         entries = np.flatnonzero(self._choices[counts.indices])
         affordable = np.ceil(budget.max(initial=0) / self._cost.min(initial=np.finfo(float).max))
         copies = np.minimum(counts.data[entries], affordable).astype(np.int64)

@@ -1,18 +1,20 @@
 """The cheapest word edits under an additive score."""
 
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
+from advgame.oracle.branching import branch_and_bound, delivers
 from advgame.oracle.edits import WordEdits
 from advgame.oracle.plan import Indices, Plan, frontier, rows_of
-from advgame.oracle.presence import PresenceSwaps
+from advgame.oracle.presence import ANY, PresenceSwaps, Tweaks
 from advgame.oracle.swaps import CountSwaps
 from advgame.scores.words import WordScore
 from formulations import CamouflageBatch, Moves
-from solvers import solve_batch
+from solvers import EXACT_METHODS, solve_batch
 
 # A word that may repeat is offered in lots of 1, 2, 4, ... copies, which make up any number.
 _LOT_SIZES = 2 ** np.arange(17)
@@ -47,6 +49,11 @@ class WordOracle:
         """The edits that a plan can hold."""
         return np.union1d(self._edit, self._swaps.usable)
 
+    @property
+    def may_need_highs(self) -> bool:
+        """Whether edits interact, so that `solve` may have to settle rows one at a time."""
+        return isinstance(self._swaps, PresenceSwaps) and self._swaps.interact
+
     def solve(
         self, counts: Any, gap: NDArray[np.float64], budget: ArrayLike, method: str = "dp"
     ) -> Plan:
@@ -55,19 +62,40 @@ class WordOracle:
         `counts` is a CSR matrix of shape (rows, lexicon), with no stored zeros.
         """
         plan, promised = self.relax(counts, gap, budget, method)
-        if isinstance(self._swaps, PresenceSwaps) and self._swaps.interact:
-            gained = self.gain(counts, plan)
-            paid = np.bincount(plan.row, plan.times * self.edits.cost[plan.edit], len(gap))
-            kept = np.isclose(gained, promised, 1e-12, 1e-10) & np.isclose(
-                paid, plan.cost, 1e-12, 0
-            )
-            rows = np.flatnonzero(np.isfinite(plan.cost) & ~kept)
-            budget = np.broadcast_to(budget, gap.shape)
-            plan.update(rows, [self._swaps.settle(counts[[r]], gap[r], budget[r]) for r in rows])
+        if not self.may_need_highs:
+            return plan
+        kept = delivers(plan, promised, self.gain(counts, plan), self.edits)
+        rows = np.flatnonzero(np.isfinite(plan.cost) & ~kept)
+        counts, gap, budget = counts[rows], gap[rows], np.broadcast_to(budget, gap.shape)[rows]
+        exact = method if method in EXACT_METHODS else "dp"
+
+        def relax(at: Indices, debt: Any, tweaks: Tweaks) -> tuple[Plan, Any, Any]:
+            chosen = counts[at]
+            relaxed, promised = self.relax(chosen, gap[at] + debt, budget[at], exact, tweaks)
+            return relaxed, promised, self.gain(chosen, relaxed)
+
+        words, stock = counts.indices.tolist(), counts.data.astype(np.int64).tolist()
+        stocks = [
+            dict(zip(words[a:b], stock[a:b], strict=True)) for a, b in pairwise(counts.indptr)
+        ]
+        found = branch_and_bound(relax, stocks, self.edits, self.score.weight)
+        plan.update(
+            rows, [found[i] or self._settle(stocks[i], gap[i], budget[i]) for i in range(len(rows))]
+        )
         return plan
 
+    def _settle(self, stock: dict[int, int], gap: float, budget: float) -> Plan:
+        from advgame.oracle.settling import settle  # it loads PuLP, which is slow
+
+        return settle(self.edits, self.score.weight, stock, gap, budget)
+
     def relax(
-        self, counts: Any, gap: NDArray[np.float64], budget: ArrayLike, method: str = "dp"
+        self,
+        counts: Any,
+        gap: NDArray[np.float64],
+        budget: ArrayLike,
+        method: str = "dp",
+        tweaks: Tweaks = (),
     ) -> tuple[Plan, NDArray[np.float64]]:
         """A plan that takes edits to be independent, and the gain that it promises each row.
 
@@ -75,8 +103,13 @@ class WordOracle:
         optimistic, so the cost is a lower bound and a row found infeasible is infeasible.
         """
         budget = np.broadcast_to(np.asarray(budget, np.float64), gap.shape)
-        offer = self._swaps.offer(counts, budget)
+        offer = self._swaps.offer(counts, budget, tweaks)
         own = Moves(self._first_own_feature + offer.feature, offer.cost, offer.gain)
+        # A word whose gain a tweak has settled cannot also be appended for a gain.
+        settled = [(r, t.new) for r, row in enumerate(tweaks) for t in row if t.old == ANY]
+        if settled and len(self._edit):
+            cells = tuple(np.array(settled).T)
+            counts = counts + sparse.csr_array((np.ones(len(settled)), cells), counts.shape)
         batch = CamouflageBatch(gap, budget, self._shared, counts, own, offer.offsets)
         solution = solve_batch(batch, method)
         row, chosen = rows_of(solution.offsets), solution.chosen

@@ -65,7 +65,7 @@ def branches(transformer: Any) -> list[tuple[str, list[Step], Any]]:
     return [
         (name, flatten([(name, part)]), columns)
         for name, part, columns in parts
-        if part != "drop" and np.size(columns)
+        if part != "drop" and (isinstance(columns, slice) or np.size(columns))
     ]
 
 

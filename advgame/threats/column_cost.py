@@ -139,8 +139,7 @@ class ColumnCost:
         """A value as the column holds it: a TOML key is text even where the column is not."""
         if _is_numeric(domain.values):
             try:
-                value = {"true": True, "false": False}.get(str(written).lower())
-                value = float(written) if value is None else value
+                value = float({"true": 1, "false": 0}.get(str(written).lower(), written))
             except ValueError:
                 raise self._error(f"it is numeric, but {written!r} is not a number") from None
             if not domain.closed or value in domain.values:
