@@ -31,7 +31,7 @@ def doubled_columns():
     print(compare_defences(selector, *train, *test).round(3))
 
 
-def span_errors(rng):
+def span_errors(height, rng):
     """Error of the smoothed derivative (spans, attacked spans), relative to guessing zero.
 
     The load is a daily and a half-daily wave, read every ten minutes with noise. To disturb a
@@ -42,32 +42,30 @@ def span_errors(rng):
     load = np.sin(angles).sum(axis=0) + 0.1 * rng.normal(size=len(STEPS))
     slope = (frequencies * np.cos(angles)).sum(axis=0)
     waves = 2 * np.pi / (1.5 * np.array(SPANS))[:, None]
-    attacked = load + 0.3 * np.sin(waves * STEPS + rng.uniform(0, 2 * np.pi, waves.shape))
+    attacked = load + height * np.sin(waves * STEPS + rng.uniform(0, 2 * np.pi, waves.shape))
     estimates = np.array([savgol_filter(attacked, span, 1, deriv=1) for span in SPANS])
     return ((estimates - slope) ** 2).mean(axis=2) / np.mean(slope**2)
 
 
-def span_game():
+def span_game(height):
     rng = np.random.default_rng(0)
-    known, fresh = (np.array([span_errors(rng) for _ in range(20)]) for _ in range(2))
+    known, fresh = (np.array([span_errors(height, rng) for _ in range(20)]) for _ in range(2))
     equilibrium = solve_zero_sum(-known.mean(axis=0))
-    print("\nThe span of a smoothed derivative against the span that the attacker disturbs")
-    print(
-        pd.DataFrame({"learner": equilibrium.row, "attacker": equilibrium.column}, SPANS).round(3).T
-    )
-    safest = known.mean(axis=0).max(axis=1).argmin()
     mixes = {
         "equilibrium": equilibrium.row,
         "uniform play": np.full(len(SPANS), 1 / len(SPANS)),
-        f"best fixed span ({SPANS[safest]})": np.eye(len(SPANS))[safest],
+        "best fixed span": np.eye(len(SPANS))[known.mean(axis=0).max(axis=1).argmin()],
     }
-    print("Worst-case relative squared error on 20 fresh series")
+    played = zip(SPANS, equilibrium.row, strict=True)
+    row = {"height": height, "spans played": ", ".join(f"{s}: {p:.2f}" for s, p in played if p)}
     for name, mix in mixes.items():
         errors = mix @ fresh
         worst = errors[:, errors.mean(axis=0).argmax()]
-        print(f"{name:22} {worst.mean():.4f} +- {worst.std(ddof=1) / np.sqrt(len(worst)):.4f}")
+        row[name] = f"{worst.mean():.3f} +- {worst.std(ddof=1) / np.sqrt(len(worst)):.3f}"
+    return row
 
 
 if __name__ == "__main__":
     doubled_columns()
-    span_game()
+    print("\nThe span of a smoothed derivative: worst relative squared error on 20 fresh series")
+    print(pd.DataFrame([span_game(height) for height in (0.1, 0.3, 1, 3)]).to_string(index=False))

@@ -54,9 +54,13 @@ def compare_defences(
     block = rng.permutation(len(split[3])) % _BLOCKS
 
     rows = {}
+    suspects: list[Strategy] = []
     with payoffs.progress(budget * len(defences), selector.progress):
-        for name, mix in defences.items():
-            replies = game.worst_case(mix, max(budget, 4 * len(mix) * len(game.prior)))
+        # Single models are the cheapest to attack, and what hurts them is tried on the mixes.
+        for name, mix in reversed(defences.items()):
+            enough = max(budget, 12 * len(mix) * len(game.prior))
+            replies = game.worst_case(mix, enough, suspects=suspects)
+            suspects += [reply.strategy for reply in replies]
             attack = {r.strategy: chance for r, chance in zip(replies, game.prior, strict=True)}
             sampled = name == "uniform play" and game.choices.size > _LISTED_CHOICES
             if sampled:  # the attacker knows the rule, not the sample that stands in for it
@@ -70,7 +74,7 @@ def compare_defences(
                 "error": np.sqrt(variance + sampled * quality.var() / _SAMPLED_CHOICES),
                 "exact": not sampled and all(reply.proven for reply in replies),
             }
-    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("defence")
+    return pd.DataFrame.from_dict(rows, orient="index")[::-1].rename_axis("defence")
 
 
 def _uniform_play(game: SelectionGame, rng: np.random.Generator) -> Mix:

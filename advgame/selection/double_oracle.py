@@ -2,29 +2,34 @@
 
 from dataclasses import replace
 from math import isqrt
+from operator import itemgetter
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from advgame.selection.replies import Effort, Reply, ReplySearch
 from advgame.selection.solution import MatrixGame, Solution
-from advgame.selection.strategies import Strategy
+from advgame.selection.strategies import Mix, Strategy
 
 if TYPE_CHECKING:
     from advgame.selection.game import SelectionGame
 
+_AUDITS = 3
 _MAX_STARTS = 24
 _TOLERANCE = 1e-9
 
 
 def double_oracle(game: "SelectionGame", budget: int, rng: np.random.Generator) -> Solution:
     """Add replies until none is better, or until `budget` new evaluations are spent."""
-    search = ReplySearch(game, budget, rng)
-    starts = min(_MAX_STARTS, isqrt(budget // len(game.prior)) // 2, isqrt(game.choices.size))
+    share = budget // 8 // len(game.prior)
+    search = ReplySearch(game, budget - _AUDITS * share * len(game.prior), rng)
+    starts = min(_MAX_STARTS, isqrt(share * 3 // 2), isqrt(game.choices.size))
     choices: list[Strategy] = []
     tamperings: list[Strategy] = []
     new_choices, new_tamperings = game.choices.sample(max(starts, 1), rng), list[Strategy]()
-    tested: list[tuple[Solution, float, float]] = []
+    for space in game.tamperings:
+        search.explore(space, new_choices, share)
+    ceilings: list[tuple[float, Mix]] = []
     while new_choices or new_tamperings:
         # Without the attack aimed at it, a new choice would look safer than it is.
         aimed = [search.aimed_at(c, space) for c in new_choices for space in game.tamperings]
@@ -37,18 +42,56 @@ def double_oracle(game: "SelectionGame", budget: int, rng: np.random.Generator) 
         replies = _replies(game, search, small, solution)
         if not replies:
             break
-        choice, *attacks = replies
-        lower = float(np.dot(game.prior, [attack.payoff for attack in attacks]))
-        tested.append((solution, lower, choice.payoff))
+        ceilings.append((replies[0].payoff, solution.attack))
         new_choices, new_tamperings = _improvements(small, solution, replies)
         if not (new_choices or new_tamperings) and all(reply.proven for reply in replies):
-            whole = len(choices) == game.choices.size == 1
             return replace(
-                solution, lower=lower, upper=choice.payoff, dominant=whole, method="double oracle"
+                solution,
+                lower=game.expected(replies[1:]),
+                upper=replies[0].payoff,
+                dominant=game.choices.size == 1,
+                method="double oracle",
             )
-    if not tested:
+    if not ceilings:
         raise ValueError(f"a budget of {budget} payoffs is too small for one round; raise it")
-    return _best_tested(small, tested)
+
+    small, floors = _audit(game, search, small, share)
+    # Each mix is also held to the replies that were found after its own.
+    lower, mix = max(((min(x, small.floor(m)), m) for x, m in floors), key=itemgetter(0))
+    upper, attack = min(((max(x, small.ceiling(m)), m) for x, m in ceilings), key=itemgetter(0))
+    return replace(
+        small.solve(),
+        mix=mix,
+        attack=attack,
+        lower=lower,
+        upper=upper,
+        proven=False,
+        dominant=False,
+        method="double oracle",
+    )
+
+
+def _audit(
+    game: "SelectionGame", search: ReplySearch, small: MatrixGame, share: int
+) -> tuple[MatrixGame, list[tuple[float, Mix]]]:
+    """Search hard for attacks on the mix, and mend it. Returns each mix with its worst case.
+
+    Users rely on the lower bound, so the end of the budget goes to the attacker alone.
+    """
+    floors = []
+    for _ in range(_AUDITS):
+        mix, replies = small.solve().mix, []
+        column = min(len(small.choices), share)
+        for space in game.tamperings:
+            search.extend(share - column)
+            replies.append(search.best(space, mix, small.tamperings))
+        floors.append((game.expected(replies), mix))
+        search.extend(column * len(replies))
+        tamperings = list(dict.fromkeys(small.tamperings + [reply.strategy for reply in replies]))
+        if search.measure(small.choices, tamperings) is None:
+            break
+        small = MatrixGame(game.payoffs, small.choices, tamperings, game.prior)
+    return small, floors
 
 
 def _replies(
@@ -82,20 +125,4 @@ def _improvements(
     return (
         [choice.strategy] if learner_gains and choice.strategy not in small.choices else [],
         [a.strategy for a in attacks if attacker_gains and a.strategy not in small.tamperings],
-    )
-
-
-def _best_tested(small: MatrixGame, tested: list[tuple[Solution, float, float]]) -> Solution:
-    """Each player's mix that did best against its own reply and against all found since."""
-    lowers = [min(lower, small.floor(solution.mix)) for solution, lower, _ in tested]
-    uppers = [max(upper, small.ceiling(solution.attack)) for solution, _, upper in tested]
-    return replace(
-        small.solve(),
-        mix=tested[np.argmax(lowers)][0].mix,
-        attack=tested[np.argmin(uppers)][0].attack,
-        lower=max(lowers),
-        upper=min(uppers),
-        proven=False,
-        dominant=False,
-        method="double oracle",
     )

@@ -91,12 +91,20 @@ class SelectionGame:
         return search.best(self.choices, self.observed_attack(frequencies))
 
     def worst_case(
-        self, mix: Mix, budget: int = DEFAULT_BUDGET, random_state: int | None = 0
+        self,
+        mix: Mix,
+        budget: int = DEFAULT_BUDGET,
+        random_state: int | None = 0,
+        suspects: Sequence[Strategy] = (),
     ) -> list[Reply]:
-        """Each attacker type's best reply to the learner's `mix`."""
+        """Each attacker type's best reply to the learner's `mix`. `suspects` are tried first."""
         rng = np.random.default_rng(random_state)
         share = budget // len(self.tamperings)
-        return [ReplySearch(self, share, rng).best(space, mix) for space in self.tamperings]
+        return [ReplySearch(self, share, rng).best(s, mix, suspects) for s in self.tamperings]
+
+    def expected(self, replies: Sequence[Reply]) -> float:
+        """The learner's payoff, over the prior, when each attacker type plays its reply."""
+        return float(np.dot(self.prior, [reply.payoff for reply in replies]))
 
     def observed_attack(self, frequencies: Mapping[Any, float]) -> Mix:
         """`frequencies` as chances. A key is a `Strategy`, or the first type's columns."""

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 MAX_ENUMERATED = 1_000_000
 _GUESSES = 3
+_MAX_NEIGHBOURS = 5_000
+_PROBES_PER_FEATURE = 6
 _MODELLED_PAYOFFS = 2_000
 
 
@@ -42,13 +44,15 @@ class ReplySearch:
         self._limit = len(game.payoffs.known) + budget
         self._seen: dict[tuple[Strategy, Strategy], float] = {}
 
+    def extend(self, budget: int) -> None:
+        self._limit += budget
+
     def measure(
         self, choices: Sequence[Strategy], tamperings: Sequence[Strategy]
     ) -> NDArray[np.float64] | None:
         """The payoffs (choices, tamperings), or None if they are beyond the budget."""
         payoffs = self._game.payoffs
-        left = self._limit - len(payoffs.known)
-        if payoffs.cost(choices, tamperings, left) > left:
+        if payoffs.cost(choices, tamperings, self.left()) > self.left():
             return None
         matrix = payoffs.matrix(choices, tamperings)
         for choice, row in zip(choices, matrix.tolist(), strict=True):
@@ -61,21 +65,32 @@ class ReplySearch:
         score[list(choice.features)] += 1
         return space.best(score, space.kinds[0])
 
-    def best(self, space: Space, mix: Mix) -> Reply:
+    def explore(self, space: Space, opponents: Sequence[Strategy], budget: int) -> None:
+        """Play different random strategies against each opponent, to inform the guesses.
+
+        Scattered payoffs tell the additive model far more than as many in full rows or columns.
+        """
+        count = min(budget, _PROBES_PER_FEATURE * len(space.features)) // len(opponents)
+        for opponent in opponents if count else ():
+            self._best_of(space, {opponent: 1.0}, space.sample(count, self._rng))
+
+    def best(self, space: Space, mix: Mix, suspects: Sequence[Strategy] = ()) -> Reply:
         """The best reply in `space` to the other player's `mix` that the budget can find."""
         if proven := self.improve(space, mix, [], Effort.EVERYTHING):
             return proven
-        starts = space.sample(4, self._rng)
-        if space is not self._game.choices:
-            starts = [self.aimed_at(choice, space) for choice in islice(mix, 8)] + starts
+        if space is self._game.choices:
+            starts = space.sample(1, self._rng)
+        else:
+            starts = [self.aimed_at(choice, space) for choice in islice(mix, 2)]
         best = None
-        for start in starts:
+        for start in [s for s in suspects if s.kind in space.kinds] + starts:
             best = self._best_of(space, mix, [best.strategy, start] if best else [start]) or best
         if best is None:
             raise ValueError("the budget is too small to evaluate a single reply; raise it")
+        self.explore(space, list(mix), self.left() // 3)
         stalled = 0
-        while stalled < 5:
-            effort = Effort.GUESS if stalled < 4 else Effort.NEIGHBOURS
+        while stalled < 6:
+            effort = Effort.GUESS if stalled < 3 else Effort.NEIGHBOURS
             found: Reply = self.improve(space, mix, [best.strategy], effort) or best
             stalled = stalled + 1 if found.strategy == best.strategy else 0
             best = found
@@ -95,9 +110,11 @@ class ReplySearch:
         if effort is Effort.GUESS:
             candidates = self._guesses(space, mix)
         else:
-            nearby = space.neighbours(incumbent.strategy)
-            candidates = list(islice(nearby, self._limit))
+            candidates = self._neighbours(space, mix, incumbent.strategy)
         return self._best_of(space, mix, [incumbent.strategy, *candidates])
+
+    def left(self) -> int:
+        return self._limit - len(self._game.payoffs.known)
 
     def _best_of(self, space: Space, mix: Mix, candidates: Iterable[Strategy]) -> Reply | None:
         listed, learning = list(dict.fromkeys(candidates)), space is self._game.choices
@@ -107,6 +124,12 @@ class ReplySearch:
         payoffs = (matrix if learning else matrix.T) @ list(mix.values())
         best = payoffs.argmax() if learning else payoffs.argmin()
         return Reply(listed[best], float(payoffs[best]), proven=len(listed) == space.size)
+
+    def _neighbours(self, space: Space, mix: Mix, strategy: Strategy) -> list[Strategy]:
+        """All the neighbours, or a random few if all would take much of the budget."""
+        nearby = list(dict.fromkeys(islice(space.neighbours(strategy), _MAX_NEIGHBOURS)))
+        count = max(self.left() // 3 // len(mix), 1)
+        return [nearby[i] for i in self._rng.permutation(len(nearby))[:count]]
 
     def _guesses(self, space: Space, mix: Mix) -> list[Strategy]:
         """The best reply by the additive model, then by noisy copies of that model."""

@@ -142,7 +142,7 @@ class StrategicSelector(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc
             mix={reply.strategy: 1.0},
             attack=game.observed_attack(frequencies),
             value=reply.payoff,
-            lower=float(np.dot(game.prior, [attack.payoff for attack in worst])),
+            lower=game.expected(worst),
             upper=reply.payoff,
             proven=all(found.proven for found in [reply, *worst]),
             dominant=False,

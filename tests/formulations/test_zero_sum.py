@@ -1,5 +1,5 @@
+import highspy
 import numpy as np
-import pulp
 import pytest
 
 from formulations.zero_sum import opponent_types_program, zero_sum_program
@@ -19,9 +19,11 @@ def test_exported_program_is_the_same_game(tmp_path):
     program = zero_sum_program(PAYOFFS)
     program.writeLP(str(tmp_path / "game.lp"))
     program.writeMPS(str(tmp_path / "game.mps"), with_objsense=True)
-    assert "column_1" in (tmp_path / "game.lp").read_text()
-    _, loaded = pulp.LpProblem.fromMPS(str(tmp_path / "game.mps"), pulp.LpMaximize)
-    assert solve_zero_sum(PAYOFFS, loaded).value == pytest.approx(1 / 3)
+    for name in "game.lp", "game.mps":
+        highs = highspy.Highs()
+        highs.readModel(str(tmp_path / name))
+        highs.run()
+        assert highs.getObjectiveValue() == pytest.approx(1 / 3)
 
 
 @pytest.mark.parametrize(

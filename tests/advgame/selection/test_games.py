@@ -14,6 +14,7 @@ from advgame.selection import (
 )
 from advgame.selection.rewards import interval_reward, paper_reward, quality_under_attack
 from advgame.selection.strategies import Space, feature_chances, hits
+from benchmarks.selection_examples import span_errors
 from solvers import solve_zero_sum
 
 GROUPS = [[0, 3], [1, 2, 5], [4], [6, 7]]
@@ -205,3 +206,11 @@ def test_subtracting_clean_quality_changes_the_papers_game():
 @pytest.mark.parametrize(("attacked", "worth"), [(0.99, 0.8), (0.76, 0.8), (0.7, 0.7)])
 def test_only_a_drop_beyond_the_interval_is_an_attack(attacked, worth):
     assert interval_reward(Outcome(0.8, attacked, margin=0.05, hits=1)) == worth
+
+
+def test_spans_are_mixed_only_against_a_middling_attack():
+    def spans_played(height):
+        errors = span_errors(height, np.random.default_rng(0))
+        return np.count_nonzero(solve_zero_sum(-errors).row)
+
+    assert [spans_played(height) > 1 for height in (0.1, 1, 3)] == [False, True, False]
