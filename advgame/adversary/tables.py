@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy import sparse
 
 from advgame.adversary.attack import edit_table
 from advgame.adversary.chunk import Floats
@@ -87,13 +89,21 @@ class Domains(Mapping[str, Domain]):
             sources = [column(self._reference, columns.index(name))]
         elif self._reference is not None:
             sources = [column(self._reference, self._positions[name])]
-        seen = pd.concat(map(pd.Series, sources + ([cases.values] if cases else [])))
-        values = np.asarray(seen.dropna().drop_duplicates().sort_values())
+        seen = pd.unique(_joined(sources + ([cases.values] if cases else [])))
+        values = np.sort(np.asarray(seen[~pd.isna(seen)]))
         if len(values) > MAX_SEEN_VALUES:
             values = values[np.linspace(0, len(values) - 1, MAX_SEEN_VALUES).astype(int)]
             values = np.union1d(values, cases.values) if cases else values
-        on_off = self._reference is None and set(values.tolist()) == {0, 1}
-        return Domain(values, False, complete=self._reference is not None or bool(cases) or on_off)
+        if self._reference is None and not cases and (values.dtype == bool or self._is_on_off):
+            return Domain(np.arange(2).astype(values.dtype), closed=False, complete=True)
+        return Domain(values, closed=False, complete=self._reference is not None or bool(cases))
+
+    @cached_property
+    def _is_on_off(self) -> bool:
+        """Whether the whole table holds zeros and ones only."""
+        table = self._table
+        cells = table.data if sparse.issparse(table) else table
+        return bool(pd.DataFrame(cells, copy=False).isin([0, 1]).all(axis=None))
 
     def __contains__(self, name: object) -> bool:
         return name in self._positions
@@ -120,7 +130,7 @@ class _Table:
         for name, position in self._attacker.positions.items():
             if name in moves:
                 current = column(table, position)
-                both = pd.concat([pd.Series(current), pd.Series(moves[name].values)])
+                both = _joined([current, moves[name].values])
                 codes, distinct = pd.factorize(both, use_na_sentinel=False)
                 columns.append((name, current, codes, np.asarray(distinct)))
         values = {self._attacker.positions[name]: distinct for name, _, _, distinct in columns}
@@ -162,18 +172,32 @@ class _Table:
         return replace_cells(self._table, changes), score
 
     def describe(self, plan: Plan) -> Any:
-        parts = [edit_table(np.empty(0, int), [], [], [], np.empty(0, int), np.empty(0))]
+        nothing = np.empty(0, object)
+        parts = [(np.empty(0, np.intp), nothing, nothing, nothing, np.empty(0))]
         for options, rows, values in self._by_column(plan):
-            old, new = options.current[rows], options.values[values]
-            cost = options.cost_of(rows, values)
-            parts.append(edit_table(rows, [options.name] * len(rows), old, new, 1, cost))
-        return pd.concat(parts).sort_values("row", kind="stable", ignore_index=True)
+            old, new = _objects(options.current[rows]), _objects(options.values[values])
+            name = np.full(len(rows), options.name, object)
+            parts.append((rows, name, old, new, options.cost_of(rows, values)))
+        row, name, old, new, cost = map(np.concatenate, zip(*parts, strict=True))
+        edits = edit_table(row, name, old, new, np.ones_like(row), cost)
+        return edits.sort_values("row", kind="stable", ignore_index=True)
 
     def _by_column(self, plan: Plan) -> Iterator[tuple[ColumnOptions, Rows, NDArray[Any]]]:
         firsts = first_edits(self._options)
         for options, first, last in zip(self._options, firsts, firsts[1:], strict=False):
             if (made := (first <= plan.edit) & (plan.edit < last)).any():
                 yield options, plan.row[made], plan.edit[made] - first
+
+
+def _joined(parts: Sequence[Any]) -> Any:
+    """Values end to end. Numbers skip pandas, whose overhead for each column would dominate."""
+    if all(np.asarray(part).dtype.kind in "iuf" for part in parts):
+        return np.concatenate(parts)
+    return pd.concat(map(pd.Series, parts))
+
+
+def _objects(values: NDArray[Any]) -> NDArray[Any]:
+    return np.asarray(pd.Series(values, dtype=object))
 
 
 def probe_columns(

@@ -184,7 +184,8 @@ def _flat_pairs(name: str, pairs: Any) -> dict[tuple[Any, Any], float]:
 
 
 def _is_numeric(values: NDArray[Any]) -> bool:
-    return bool(pd.api.types.is_numeric_dtype(pd.Series(values).infer_objects()))
+    inferred = pd.Series(values).infer_objects() if values.dtype == object else values
+    return bool(pd.api.types.is_numeric_dtype(inferred))
 
 
 def _distinct(values: list[Any]) -> NDArray[Any]:
