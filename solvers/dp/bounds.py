@@ -6,6 +6,8 @@ They are computed in floats from leading limbs, and every margin errs toward kee
 import math
 from typing import Any
 
+import numpy as np
+
 from formulations.validation import Integers
 from solvers.dp.decimals import from_decimal, power_of_ten
 from solvers.dp.wide import COST, GAIN
@@ -49,11 +51,24 @@ def is_promising(cost: int, gain: int, aims: Aims, slopes: Slopes) -> bool:
 def needs_wider_window(cost: int, gain: int, aims: Aims, frame: Any) -> bool:
     """Whether a state can matter by taking moves from outside the window."""
     for target in aims:
-        if target[0] - cost >= frame.cost_beyond and _can_hit(
+        moves = np.ceil((target[1] - gain) / frame.gain_beyond) if target[1] > gain else 1.0
+        if target[0] - cost >= moves * frame.cost_beyond and _can_hit(
             cost, gain, target, (frame.slope_beyond, math.inf)
         ):
             return True
     return False
+
+
+@subkernel
+def beyond_cannot_help(table: Integers, frame: Any) -> bool:
+    """Whether the LP rules out, for every state at once, any move from outside the window."""
+    if frame.cost_beyond == math.inf:
+        return True
+    loss = int(min(frame.cost_beyond * (frame.slope - frame.slope_beyond), 2.0**61))
+    slopes = frame.slope, frame.slope
+    return not is_promising(
+        table[BASE, COST], table[BASE, GAIN] - loss, aims_of(table, frame), slopes
+    )
 
 
 @subkernel

@@ -61,7 +61,7 @@ def _solve(batch: CamouflageBatch, max_states: int, is_greedy: bool) -> BatchSol
         if need != DONE:
             allowance = min(allowance, max_states)
             room = min(most_own + shared_room, options)
-            space = new_workspace(room, options, allowance, columns)
+            space = new_workspace(room, options, allowance, max_states, columns)
         chosen = np.empty(len(space.choices) + min(32 * count, 2**20), np.int64)
         is_last_try = allowance == max_states
         call = partial(

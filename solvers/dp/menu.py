@@ -37,6 +37,7 @@ PLACE = np.dtype(
         ("step", "i4"),
         ("copies_end", "i4"),  # the next place whose feature has other options than this one's
         ("least_cost", "f8"),  # of any feature whose first paid step is here or later
+        ("most_gain", "f8"),  # of any feature with a step here or later
     ]
 )
 TOTALS = np.dtype([("steps", "i8"), ("gain", "f8"), ("unit_digits", "i8"), ("unit_exponent", "i8")])
@@ -64,7 +65,7 @@ def empty_menu(moves: int) -> Menu:
 def write_menu(
     menu: Menu, moves: MoveArrays, start: int, stop: int, ceiling: float, sorter: Integers
 ) -> None:
-    """Fill `menu` with the moves start:stop that gain something and cost at most `ceiling`."""
+    """Write the options and steps of the moves start:stop that cost at most `ceiling`."""
     feature, cost, gain = moves
     count = 0
     for move in range(start, stop):
@@ -109,7 +110,6 @@ def write_menu(
         totals.gain += options[written - 1].gain
         begin = end
     totals.unit_digits, totals.unit_exponent = unit
-    _order_steps(menu, sorter)
 
 
 @subkernel
@@ -154,22 +154,33 @@ def _write_steps(
 
 
 @subkernel
-def _order_steps(menu: Menu, sorter: Integers) -> None:
+def order_menu(menu: Menu, sorter: Integers, copies_together: bool) -> None:
+    """Order the steps by falling slope, then by cost if `copies_together`, then by feature.
+
+    A window skips the copies that it cannot use in one jump, which a long shared menu needs.
+    Otherwise feature order is better, since it starts the search near the canonical answer.
+    """
     options, steps, order = menu.options, menu.steps, menu.order
     count = menu.totals[0].steps
     for index in range(count):
-        sorter[KEY, index], sorter[ITEM, index] = -float_bits(steps[index].slope), index
+        sorter[KEY, index] = float_bits(options[steps[index].first].cost) if copies_together else 0
+        sorter[ITEM, index] = index
+    sort_items(sorter, np.int64(0), count)
+    for index in range(count):
+        sorter[KEY, index] = -float_bits(steps[sorter[ITEM, index]].slope)
     sort_items(sorter, np.int64(0), count)
 
-    least_cost, copies_end = math.inf, count
+    least_cost, most_gain, copies_end = math.inf, 0.0, count
     for index in range(count - 1, -1, -1):
         step = steps[sorter[ITEM, index]]
         if step.origin < step.first or options[step.origin].cost == 0:
             least_cost = min(least_cost, options[step.origin + 1].cost)
         if index + 1 < count and not _are_copies(options, step, steps[sorter[ITEM, index + 1]]):
             copies_end = index + 1
+        most_gain = max(most_gain, options[step.stop - 1].gain)
         place = order[index]
-        place.step, place.copies_end, place.least_cost = sorter[ITEM, index], copies_end, least_cost
+        place.step, place.copies_end = sorter[ITEM, index], copies_end
+        place.least_cost, place.most_gain = least_cost, most_gain
 
 
 @subkernel

@@ -1,27 +1,29 @@
 """The compiled entry points: one row after another, from moves to answers."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from formulations.validation import LARGEST, SMALLEST_COST, Floats, Integers
 from solvers.dp.bounds import lower_bound
 from solvers.dp.decimals import common_unit, from_decimal, to_decimal
-from solvers.dp.menu import Menu, MoveArrays, write_menu
+from solvers.dp.menu import Menu, MoveArrays, order_menu, write_menu
 from solvers.dp.scaling import best_is_under, layout_of, scale_window
 from solvers.dp.search import pick_best, relax, search
 from solvers.dp.sorting import ITEM, KEY, sort_items
+from solvers.dp.tabulation import tabulate
 from solvers.dp.ties import break_ties
 from solvers.dp.wide import COST, clear, cost_as_float
 from solvers.dp.window import SAFELY_ABOVE, gather_window
-from solvers.dp.workspace import BEST, DONE, NEEDS_STATES, NO_CAMOUFLAGE, WIDEN, Workspace
+from solvers.dp.workspace import BEST, DONE, NEEDS_STATES, NO_CAMOUFLAGE, TABULATE, WIDEN, Workspace
 from solvers.jit import kernel, subkernel
 from solvers.status import Status
 
 STATUS_NAMES = np.array([status.value for status in Status])
 _OPTIMAL, _FEASIBLE, _INFEASIBLE, _UNKNOWN = range(len(Status))
 _ABOVE_ANY_COST = 2**61
+_RELIABLE_UNIT = 2**32
 # Python sees Ctrl-C between calls, so a call returns after about this many states and moves.
 _WORK_PER_CALL = 2**22
 
@@ -44,6 +46,7 @@ class Answers(NamedTuple):
 @kernel
 def write_shared_menu(menu: Menu, moves: MoveArrays, sorter: Integers) -> None:
     write_menu(menu, moves, np.int64(0), len(moves[0]), math.inf, sorter)
+    order_menu(menu, sorter, np.bool_(True))
 
 
 @kernel
@@ -95,28 +98,20 @@ def _solve_rows(
 
         budget = _nearest_decimal(rows.budget[row])
         first, stop = rows.offsets[row], rows.offsets[row + 1]
-        write_menu(own, own_moves, first, stop, budget * SAFELY_ABOVE, space.sorter)
+        ceiling = min(budget, _cheapest_alone(own_moves, first, stop, rows.gap[row]))
+        write_menu(own, own_moves, first, stop, ceiling * SAFELY_ABOVE, space.sorter)
+        order_menu(own, space.sorter, np.bool_(False))
         unit = common_unit(
             (shared.totals[0].unit_digits, shared.totals[0].unit_exponent),
             (own.totals[0].unit_digits, own.totals[0].unit_exponent),
         )
         blocked = rows.blocked_features[rows.blocked_offsets[row] : rows.blocked_offsets[row + 1]]
-        frame.work, breadth, outcome = 0, np.int64(not is_greedy), WIDEN
-        while outcome == WIDEN:
-            outcome = gather_window(space, shared, own, blocked, rows.gap[row], budget, breadth)
-            if outcome == DONE:
-                outcome = scale_window(space, rows.gap[row], unit)
-            if outcome == DONE:
-                outcome = _optimise(space, is_greedy)
-            breadth *= 4
+        outcome = _optimise(space, shared, own, blocked, rows.gap[row], budget, unit, is_greedy)
         work += frame.work + frame.choices_end + stop - first
 
         status, cost, bound = _INFEASIBLE, math.inf, math.inf
         if outcome == DONE or (outcome == NEEDS_STATES and is_last_try):
-            is_proved = outcome == DONE and not is_greedy
-            status, cost, bound = _verdict(space, budget, unit, is_proved)
-            if status == _OPTIMAL and frame.tied and break_ties(space) != DONE and not is_last_try:
-                return row, NEEDS_STATES
+            status, cost, bound = _verdict(space, budget, unit)
             if cost < math.inf:
                 answers.offsets[row + 1] += _write_moves(space, chosen[written:])
         elif outcome != NO_CAMOUFLAGE:
@@ -135,28 +130,82 @@ def _nearest_decimal(budget: float) -> float:
 
 
 @subkernel
-def _optimise(space: Workspace, is_greedy: bool) -> int:
-    clear(space.table, BEST, layout_of(space.frame[0]))
-    space.table[BEST, COST] = _ABOVE_ANY_COST
-    if not relax(space):
-        return NO_CAMOUFLAGE
-    outcome = DONE if is_greedy else search(space, np.bool_(False))
-    pick_best(space)
+def _cheapest_alone(moves: MoveArrays, start: int, stop: int, gap: float) -> float:
+    """The least cost of a move that closes the gap by itself."""
+    _, cost, gain = moves
+    least = math.inf
+    for move in range(start, stop):
+        least = min(least, cost[move] if gain[move] >= gap else math.inf)
+    return least
+
+
+@subkernel
+def _optimise(
+    space: Workspace,
+    shared: Menu,
+    own: Menu,
+    blocked: Integers,
+    gap: float,
+    budget: float,
+    unit: tuple[int, int],
+    is_greedy: bool,
+) -> int:
+    """Pick a row's camouflage, starting again whenever a wider window or a table would be better."""
+    frame, table = space.frame[0], space.table
+    frame.work = 0
+    every_step = shared.totals[0].steps + own.totals[0].steps
+    breadth, outcome = np.int64(not is_greedy), WIDEN
+    while outcome in (WIDEN, TABULATE):
+        ready = gather_window(space, shared, own, blocked, gap, budget, breadth)
+        if ready == DONE:
+            ready = scale_window(space, gap, unit)
+        if ready != DONE:
+            return ready
+        clear(table, BEST, layout_of(frame))
+        table[BEST, COST] = _ABOVE_ANY_COST
+        if not relax(space):
+            return NO_CAMOUFLAGE
+        frame.is_proved = False
+        pick_best(space)
+        if is_greedy:
+            return DONE
+
+        if outcome == TABULATE:
+            outcome = tabulate(space)
+            frame.is_proved = outcome == DONE
+        else:
+            _plan(table, frame, every_step)
+            outcome = search(space, np.bool_(False))
+            frame.is_proved = outcome == DONE
+            pick_best(space)
+            if frame.is_proved and frame.tied and best_is_under(table, frame, budget):
+                outcome = break_ties(space)
+        if outcome == WIDEN:
+            breadth = every_step if frame.work > frame.widen_at else 4 * breadth
     return outcome
 
 
 @subkernel
-def _verdict(
-    space: Workspace, budget: float, unit: tuple[int, int], is_proved: bool
-) -> tuple[int, float, float]:
+def _plan(table: Integers, frame: Any, every_step: int) -> None:
+    """Let the search run about as long as each alternative to it would take."""
+    levels = table[BEST, COST] / max(frame.cost_unit, 1) + 2
+    cells = levels * frame.choices_end
+    frame.cost_levels = int(levels)
+    can_tabulate = cells < frame.most_cells and frame.cost_unit > _RELIABLE_UNIT
+    frame.tabulate_at = frame.work + cells / 16 + 256 if can_tabulate else math.inf
+    frame.widen_at = frame.work + 2 * every_step + 256 if frame.cost_beyond < math.inf else math.inf
+
+
+@subkernel
+def _verdict(space: Workspace, budget: float, unit: tuple[int, int]) -> tuple[int, float, float]:
     """The status, cost and lower bound that BEST amounts to under `budget`."""
     frame, table = space.frame[0], space.table
     if best_is_under(table, frame, budget):
         cost = cost_as_float(table, BEST, frame.cost_exponent, layout_of(frame))
-        if is_proved:
+        if frame.is_proved:
             return _OPTIMAL, cost, cost
         return _FEASIBLE, cost, lower_bound(table, frame, unit)
-    bound = math.inf if is_proved else lower_bound(table, frame, unit)
+    bound = math.inf if frame.is_proved else lower_bound(table, frame, unit)
     return (_UNKNOWN, math.inf, bound) if bound < budget else (_INFEASIBLE, math.inf, math.inf)
 
 

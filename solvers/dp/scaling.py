@@ -77,6 +77,7 @@ def scale_window(space: Workspace, gap: float, unit: tuple[int, int]) -> int:
         space.steps[index].slope *= slope_factor
     frame.slope_beyond *= slope_factor
     frame.cost_beyond /= limb_cost
+    frame.gain_beyond = math.ldexp(frame.gain_beyond, -gain_exponent)
     frame.cost_unit = int(min(unit[0] * power_of_ten(unit[1]) / limb_cost, 1e18))
     return DONE
 

@@ -37,13 +37,14 @@ from solvers.dp.workspace import (
     FLOOR,
     GOAL,
     NEEDS_STATES,
+    TABULATE,
     TRIAL,
     WIDEN,
     Workspace,
 )
 from solvers.jit import subkernel
 
-_FEW_STATES = 64
+_LEAST_PATIENCE = 64
 
 
 @subkernel
@@ -96,7 +97,7 @@ def search(space: Workspace, first_will_do: bool) -> int:
     table[lists, LINK] = ROOT_LINK
     states = (lists, lists + 1)
     up, down = _next_open(groups, steps, frame.steps, frame.split, frame.split - 1)
-    started, patience = frame.work, _FEW_STATES + frame.steps // 4
+    started, patience = frame.work, _LEAST_PATIENCE + frame.steps // 4
     upward = False
     while (up < frame.steps or down >= 0) and states[0] < states[1]:
         if first_will_do and frame.found:
@@ -116,8 +117,9 @@ def search(space: Workspace, first_will_do: bool) -> int:
         if states == before:
             continue
 
-        is_at_edge = upward and up == frame.steps and frame.cost_beyond < math.inf
-        if is_at_edge and not first_will_do and states[1] - states[0] > _FEW_STATES:
+        if frame.work > frame.tabulate_at:
+            return TABULATE
+        if frame.work > frame.widen_at:
             return WIDEN
         if frame.work - started > patience:
             patience = 2 * (frame.work - started)

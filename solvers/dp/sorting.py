@@ -1,50 +1,62 @@
-"""A stable sort that needs no allocation."""
+"""A stable sort that needs no allocation: into buckets by leading bits, then by insertion."""
+
+import numpy as np
 
 from formulations.validation import Integers
+from solvers.dp.decimals import float_bits
 from solvers.jit import subkernel
 
-KEY, ITEM = 0, 1
-SORTER_ROWS = 4
+KEY, ITEM, _SPARE_KEY, _SPARE_ITEM, _SLOT, _BUCKET_END = range(6)
+SORTER_ROWS = 6
+_FEW = 24
 
 
 @subkernel
 def sort_items(sorter: Integers, start: int, stop: int) -> None:
-    """Sort columns start:stop of the rows KEY and ITEM by key. The other two rows are scratch."""
-    rises = falls = 0
+    """Sort columns start:stop of the rows KEY and ITEM by key. The other rows are scratch."""
+    keys, items = sorter[KEY], sorter[ITEM]
+    falls = 0
     for index in range(start + 1, stop):
-        rises += sorter[KEY, index - 1] <= sorter[KEY, index]
-        falls += sorter[KEY, index - 1] > sorter[KEY, index]
+        falls += keys[index - 1] > keys[index]
     if falls == 0:
         return
-    if rises == 0:
-        for left in range(start, (start + stop) // 2):
-            right = start + stop - 1 - left
-            for row in range(2):
-                sorter[row, left], sorter[row, right] = sorter[row, right], sorter[row, left]
-        return
-    source, width = 0, 1
-    while width < stop - start:
-        for left in range(start, stop, 2 * width):
-            _merge(sorter, source, left, min(left + width, stop), min(left + 2 * width, stop))
-        source, width = 2 - source, 2 * width
-    if source != 0:
-        for index in range(start, stop):
-            sorter[KEY, index] = sorter[source + KEY, index]
-            sorter[ITEM, index] = sorter[source + ITEM, index]
+    bucket = start
+    sorter[_BUCKET_END, bucket] = stop
+    while bucket < stop:
+        end = sorter[_BUCKET_END, bucket]
+        if end - bucket <= _FEW or not _split_bucket(sorter, bucket, end):
+            bucket = end
+    for index in range(start + 1, stop):
+        key, item, slot = keys[index], items[index], index
+        while slot > start and keys[slot - 1] > key:
+            keys[slot], items[slot] = keys[slot - 1], items[slot - 1]
+            slot -= 1
+        keys[slot], items[slot] = key, item
 
 
 @subkernel
-def _merge(sorter: Integers, source: int, start: int, middle: int, stop: int) -> None:
-    keys, items = sorter[source + KEY], sorter[source + ITEM]
-    merged_keys, merged_items = sorter[2 - source + KEY], sorter[2 - source + ITEM]
-    left, right, out = start, middle, start
-    while left < middle and right < stop:
-        # Arithmetic in place of a branch, which the processor would mispredict half the time.
-        from_right = int(keys[right] < keys[left])
-        taken = left + (right - left) * from_right
-        merged_keys[out], merged_items[out] = keys[taken], items[taken]
-        left, right, out = left + 1 - from_right, right + from_right, out + 1
-    rest = left if left < middle else right
-    for index in range(stop - out):
-        merged_keys[out + index] = keys[rest + index]
-        merged_items[out + index] = items[rest + index]
+def _split_bucket(sorter: Integers, start: int, stop: int) -> bool:
+    """Deal a bucket's items into up to as many smaller ones, unless its keys are all equal."""
+    keys, items = sorter[KEY, start:stop], sorter[ITEM, start:stop]
+    spare_keys, spare_items = sorter[_SPARE_KEY, start:stop], sorter[_SPARE_ITEM, start:stop]
+    slots, ends = sorter[_SLOT, start:stop], sorter[_BUCKET_END, start:stop]
+    lowest = highest = keys[0]
+    for index in range(len(keys)):
+        lowest, highest = min(lowest, keys[index]), max(highest, keys[index])
+        spare_keys[index], spare_items[index], slots[index] = keys[index], items[index], 0
+    if lowest == highest:
+        return False
+    shift = max((float_bits((highest - lowest) / (len(keys) - 1)) >> 52) - 1022, 0)
+    for index in range(len(keys)):
+        slots[np.uint64((keys[index] - lowest) >> shift)] += 1
+    filled = 0
+    for index in range(len(keys)):
+        slots[index], filled = filled, filled + slots[index]
+        if slots[index] < len(keys):
+            ends[slots[index]] = start + filled
+    for index in range(len(keys)):
+        bucket = np.uint64((spare_keys[index] - lowest) >> shift)
+        slot = np.uint64(slots[bucket])
+        keys[slot], items[slot] = spare_keys[index], spare_items[index]
+        slots[bucket] += 1
+    return True

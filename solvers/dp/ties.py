@@ -4,6 +4,7 @@ Features are settled in ascending order, each on the highest gain that some opti
 still allows. The camouflage in hand or a bound decides nearly all; the rest take one search each.
 """
 
+import math
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,17 @@ from solvers.dp.scaling import layout_of
 from solvers.dp.search import pick_best, relax, search
 from solvers.dp.sorting import ITEM, KEY, sort_items
 from solvers.dp.wide import COST, GAIN, Layout, add, compare_cost, copy, subtract
-from solvers.dp.workspace import ANCHOR, BASE, BEST, DONE, FLOOR, GOAL, NEEDS_STATES, Workspace
+from solvers.dp.workspace import (
+    ANCHOR,
+    BASE,
+    BEST,
+    DONE,
+    FLOOR,
+    GOAL,
+    NEEDS_STATES,
+    TABULATE,
+    Workspace,
+)
 from solvers.jit import subkernel
 
 
@@ -23,6 +34,7 @@ def break_ties(space: Workspace) -> int:
     """Turn the groups' picks, which are optimal, into the canonical ones."""
     frame, table = space.frame[0], space.table
     layout = layout_of(frame)
+    frame.widen_at = math.inf
     copy(table, GOAL, BEST, layout)
     copy(table, ANCHOR, BASE, layout)
     aims, slopes = aims_of(table, frame), (frame.slope, frame.slope)
@@ -40,8 +52,9 @@ def break_ties(space: Workspace) -> int:
         ):
             if frame.work > frame.allowance:
                 return NEEDS_STATES
-            if relax(space) and search(space, np.bool_(True)) == NEEDS_STATES:
-                return NEEDS_STATES
+            outcome = search(space, np.bool_(True)) if relax(space) else DONE
+            if outcome in (TABULATE, NEEDS_STATES):
+                return outcome
             if frame.found:
                 pick_best(space)
                 group.pick = max(group.pick, choice)

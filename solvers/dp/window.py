@@ -34,13 +34,14 @@ def gather_window(
     frame, groups = space.frame[0], space.groups
     frame.groups = frame.steps = 0
     frame.choices_end, frame.finest_gain = FIRST_CHOICE, 1024
-    frame.total_cost = frame.total_gain = 0.0
+    frame.total_cost = frame.total_gain = frame.slope_beyond = frame.gain_beyond = 0.0
+    frame.cost_beyond = math.inf
     if (shared.totals[0].gain + own.totals[0].gain) * SAFELY_ABOVE < gap:
         return NO_CAMOUFLAGE
 
     shared_at = own_at = copies = spare = 0
     copies_end = -1
-    spent = gained = 0.0
+    spent = gained = closing_slope = 0.0
     ceiling = math.inf  # the cost of the first camouflage seen
     last_move = (-1.0, -1.0)
     while shared_at < shared.totals[0].steps or own_at < own.totals[0].steps:
@@ -49,9 +50,10 @@ def gather_window(
         place = own.order[own_at] if is_own else shared.order[shared_at]
         step = own.steps[place.step] if is_own else shared.steps[place.step]
         if 2 * place.copies_end + is_own != copies_end:
-            if ceiling < math.inf and spare <= 0 and step.slope < math.inf:
+            if spare <= 0 and step.slope < closing_slope:
                 frame.slope_beyond = step.slope
-                frame.cost_beyond = min(_least_cost(shared, shared_at), _least_cost(own, own_at))
+                _note_beyond(frame, shared, shared_at)
+                _note_beyond(frame, own, own_at)
                 return DONE
             copies, copies_end, spare = 0, 2 * place.copies_end + is_own, spare - 1
         own_at, shared_at = own_at + is_own, shared_at + (not is_own)
@@ -105,9 +107,8 @@ def gather_window(
             if gained + gain > gap * SAFELY_ABOVE:
                 missing = gap * SAFELY_ABOVE - gained
                 ceiling = (spent + _cost_to_gain(options, step, missing)) * SAFELY_ABOVE
-                spare = breadth * (_SPARE_STEPS + frame.groups)
+                spare, closing_slope = breadth * (_SPARE_STEPS + frame.groups), step.slope
             spent, gained = spent + cost, gained + gain
-    frame.slope_beyond, frame.cost_beyond = 0.0, math.inf
     return DONE if frame.total_gain * SAFELY_ABOVE >= gap else NO_CAMOUFLAGE
 
 
@@ -122,8 +123,10 @@ def _own_comes_next(shared: Menu, shared_at: int, own: Menu, own_at: int) -> boo
 
 
 @subkernel
-def _least_cost(menu: Menu, at: int) -> float:
-    return float(menu.order[at].least_cost) if at < menu.totals[0].steps else math.inf
+def _note_beyond(frame: Any, menu: Menu, at: int) -> None:
+    if at < menu.totals[0].steps:
+        frame.cost_beyond = min(frame.cost_beyond, menu.order[at].least_cost)
+        frame.gain_beyond = max(frame.gain_beyond, menu.order[at].most_gain)
 
 
 @subkernel

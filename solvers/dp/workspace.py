@@ -13,7 +13,7 @@ from solvers.dp.sorting import SORTER_ROWS
 GOAL, BEST, FLOOR, BASE, ANCHOR, CHANGE, TRIAL, FIRST_CHOICE = np.arange(8)
 
 # How a stage ends.
-DONE, NO_CAMOUFLAGE, WIDEN, NEEDS_STATES, NEEDS_CHOICES, NEEDS_COLUMNS = np.arange(6)
+DONE, NO_CAMOUFLAGE, WIDEN, TABULATE, NEEDS_STATES, NEEDS_CHOICES, NEEDS_COLUMNS = np.arange(7)
 
 # A group is a set of choices, of which a camouflage makes exactly one. It is either one feature
 # (no move, or one of its options) or a run of identical one-move features (the first k of them).
@@ -39,6 +39,7 @@ CHOICE = np.dtype(
         ("gain_digits", "i8"),
         ("cost_exponent", "i8"),
         ("gain_exponent", "i8"),
+        ("cost_level", "i8"),  # the cost in units, when tabulating
         ("group", "i8"),
     ]
 )
@@ -54,6 +55,7 @@ FRAME = np.dtype(
         ("finest_gain", "i8"),  # the exponent of the lowest bit in any gain
         ("slope_beyond", "f8"),  # no feature outside the window has a steeper step
         ("cost_beyond", "f8"),  # nor a cheaper move; infinite if there is no such feature
+        ("gain_beyond", "f8"),  # nor a larger gain
         # Its exact numbers
         ("cost_end", "i8"),  # the layout
         ("gain_end", "i8"),
@@ -63,6 +65,7 @@ FRAME = np.dtype(
         ("split", "i8"),  # the step at which the LP relaxation reaches the goal
         ("slope", "f8"),  # that step's
         ("found", "?"),
+        ("is_proved", "?"),
         ("tied", "?"),  # whether another camouflage may have the best one's cost and gain
         ("best_link", "i8"),  # the best camouflage is this state
         ("best_extra", "i8"),  # with this further choice, if not negative
@@ -70,6 +73,10 @@ FRAME = np.dtype(
         ("work", "i8"),  # states examined for this row
         ("allowance", "i8"),  # the most that may be; Ctrl-C sets it to zero
         ("list_size", "i8"),
+        ("most_cells", "i8"),  # of a table over cost
+        ("cost_levels", "i8"),  # the totals that a table over cost would need
+        ("tabulate_at", "f8"),  # the work at which that table becomes the quicker way
+        ("widen_at", "f8"),  # and at which a window of every move does
         # The cardinality bound: cost >= cut_slope * gain + cut_intercept
         ("cut_slope", "f8"),
         ("cut_intercept", "f8"),
@@ -81,6 +88,7 @@ FRAME = np.dtype(
 _STATES_PER_LIST_ENTRY = 64
 _STATES_PER_NODE = 4
 _USUAL_COLUMNS = 5
+_MOST_CELLS = 2**24
 
 
 class Workspace(NamedTuple):
@@ -96,13 +104,16 @@ class Workspace(NamedTuple):
     frame: Records
 
 
-def new_workspace(moves: int, options: int, allowance: int, columns: int = 0) -> Workspace:
+def new_workspace(
+    moves: int, options: int, allowance: int, max_states: int, columns: int
+) -> Workspace:
     """Room for windows of `moves` moves, out of `options`, and for `allowance` states."""
     columns = max(columns, _USUAL_COLUMNS)
     choices = int(FIRST_CHOICE) + 2 * moves + 2
     list_size = 4 + allowance // _STATES_PER_LIST_ENTRY * _USUAL_COLUMNS // columns
     frame = np.zeros(1, FRAME)
     frame["allowance"], frame["list_size"] = allowance, list_size
+    frame["most_cells"] = min(max_states // _STATES_PER_NODE, _MOST_CELLS)
     return Workspace(
         np.empty((choices + 3 * list_size, columns), np.int64),
         np.empty(choices, CHOICE),
