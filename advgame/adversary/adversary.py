@@ -188,9 +188,12 @@ def _as_instances(instances: Any, reads_texts: bool) -> Any:
     if sparse.issparse(instances):
         return instances.tocsr()
     if not isinstance(instances, pd.DataFrame | pd.Series | np.ndarray):
-        instances = list(instances) if reads_texts else pd.DataFrame(instances).to_numpy()
+        rows = np.asarray(instances) if hasattr(instances, "__array__") else instances
+        instances = list(rows) if reads_texts else pd.DataFrame(rows).to_numpy()
     if not reads_texts and instances.ndim != 2:
-        raise ValueError("the model takes a table or a matrix, with a row per instance")
+        raise ValueError(
+            "the model takes a table or a matrix. Reshape your data: a row per instance"
+        )
     return instances
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import log_expit
 
-from advgame.aware.mass import Mass, weigh
+from advgame.aware.mass import Effort, Mass, weigh
 from advgame.aware.tables import TableSpace
 from advgame.aware.undos import Flags, Floats, Observed
 from advgame.aware.words import WordSpace
@@ -32,7 +32,7 @@ class Decider:
     def __call__(self, instances: Any, reward: Floats) -> Any:
         return self.weigh(instances, reward)[0]
 
-    def weigh(self, instances: Any, reward: Floats) -> tuple[Any, Observed, Mass]:
+    def weigh(self, instances: Any, reward: Floats, top: int = 0) -> tuple[Any, Observed, Mass]:
         """The table of `AdversaryAwareClassifier.bounds`, and what it was worked out from."""
         observed = self.space.observe(instances, reward)
         score = observed.score
@@ -42,14 +42,14 @@ class Decider:
             flagged[borderline] = self.margin.flags(take(instances, borderline))
             # The plain model's own verdict settles which side of zero these are on.
             score[borderline] = np.where(flagged, 2 * doubt, 0)[borderline]
-        mass = weigh(observed, flagged, self._settled, self.max_queries, self.combine)
+        mass = weigh(observed, flagged, Effort(self._settled, self.max_queries, self.combine, top))
         lower, upper = (self._shifted(score, bound) for bound in (mass.lower, mass.upper))
         table = {
             "flagged": lower > 0,
             "plain_score": score,
             "lower": lower,
             "upper": upper,
-            "origins": [len(mass.origins.get(row, ())) for row in range(len(score))],
+            "origins": mass.origins,
             "queries": mass.queries,
             "capped": mass.capped,
         }

@@ -1,6 +1,5 @@
 """Why the aware classifier decided as it did."""
 
-import heapq
 from dataclasses import dataclass
 from typing import Any
 
@@ -31,17 +30,14 @@ class Explanation:
     originals: Any
 
     def __repr__(self) -> str:
-        return f"{self.bounds!r}\n\n{self.origins!r}" if len(self.origins) else repr(self.bounds)
+        shown = [table for table in (self.bounds, self.origins) if len(table)]
+        return "\n\n".join(table.to_string(max_rows=30) for table in shown)
 
 
 def explain_rows(decider: Decider, adversary: Adversary, instances: Any, top: int) -> Explanation:
     """Weigh the rows, restore the `top` origins of each, and have the adversary redo the edits."""
-    bounds, observed, mass = decider.weigh(instances, adversary.rewards(instances))
-    likeliest = [
-        (row, *origin)
-        for row in sorted(mass.origins)
-        for origin in heapq.nlargest(top, mass.origins[row].values())
-    ]
+    bounds, observed, mass = decider.weigh(instances, adversary.rewards(instances), top)
+    likeliest = [(row, *origin) for row in sorted(mass.likeliest) for origin in mass.likeliest[row]]
     rows = np.array([row for row, _, _ in likeliest], np.int64)
     origins = pd.DataFrame({"row": rows, "log_ratio": [ratio for _, ratio, _ in likeliest]})
     if not likeliest:

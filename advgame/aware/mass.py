@@ -1,9 +1,10 @@
 """Bounds on how much likelier the adversary makes each row (Equation 10 and Theorem 5.4)."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from itertools import pairwise
-from typing import Any
+import heapq
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from itertools import batched, pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -13,60 +14,60 @@ from advgame.aware.undos import Answers, Flags, Floats, Observed, Undos
 from advgame.oracle.plan import Indices
 
 _CELLS_AT_ONCE = 1_000_000
+_QUERIES_IN_MEMORY = 200_000
 _FIRST_SEARCH_WAVE, _LARGEST_WAVE = 4, 256
 
-type Settled = Callable[[Floats, Floats, Floats], Flags]
+type Origin = tuple[float, list[int]]
 
 
-@dataclass
+class Effort(NamedTuple):
+    """Work on a row ends once `settled(score, lower, upper)`, or after `max_queries`.
+
+    Without `combine` only single undos are tried, which gives Theorem 5.4's two bounds.
+    The `top` origins of each row are kept.
+    """
+
+    settled: Callable[[Floats, Floats, Floats], Flags]
+    max_queries: int
+    combine: bool
+    top: int
+
+
 class Mass:
-    """Bounds on log P_A(x | malicious) / P(x | malicious), and the oracle's `queries` per row.
+    """Per row: bounds on log P_A(x | malicious) / P(x | malicious), and what it took to get them.
 
-    `origins[row]` maps the fingerprint of each origin found to its log ratio and its moves.
+    `likeliest[row]` lists origins, each as its log ratio and the moves that it undoes.
     """
 
-    lower: Floats
-    upper: Floats
-    queries: Indices
-    capped: Flags
-    origins: dict[int, dict[int, tuple[float, list[int]]]]
+    def __init__(self, flagged: Flags) -> None:
+        # No camouflage is flagged, so a flagged row is sent only if it has no camouflage itself.
+        self.lower, self.upper = np.where(flagged, -np.inf, 0.0), np.zeros(len(flagged))
+        self.origins, self.queries = np.zeros((2, len(flagged)), np.int64)
+        self.capped = np.zeros_like(flagged)
+        self.likeliest: dict[int, list[Origin]] = {}
 
 
-def weigh(
-    observed: Observed, flagged: Flags, settled: Settled, max_queries: int, combine: bool
-) -> Mass:
-    """Narrow each row's bounds until `settled(score, lower, upper)`, or until they meet.
-
-    Without `combine` only single undos are tried, which gives Theorem 5.4's two bounds. What is
-    asked about a row, and in what order, depends on neither `settled` nor the other rows.
-    """
-    score, size = observed.score, len(flagged)
-    # No camouflage is flagged, so a flagged row is sent only if it has no camouflage itself.
-    lower = np.where(flagged, -np.inf, 0.0)
-    mass = Mass(lower, np.zeros(size), np.zeros(size, np.int64), np.zeros(size, np.bool_), {})
-    if len(rows := np.flatnonzero(flagged & ~settled(score, mass.lower, mass.upper))):
+def weigh(observed: Observed, flagged: Flags, effort: Effort) -> Mass:
+    """What is asked about a row, and in what order, depends on neither `effort` nor other rows."""
+    score, mass = observed.score, Mass(flagged)
+    if len(rows := np.flatnonzero(flagged & ~effort.settled(score, mass.lower, mass.upper))):
         mass.lower[rows] = mass.upper[rows] = np.where(observed.can_evade(rows), -np.inf, 0)
         mass.queries[rows] = 1
     shortfall = np.where(flagged, -np.inf, score - observed.doubt)
     counts = observed.moves.count(observed.features, shortfall)
     for rows in _blocks(np.flatnonzero(counts), counts):
         row, move = observed.moves.suspected(observed.features[rows], shortfall[rows])
-        block = _Block(observed, observed.undos(rows[row], move), mass, settled, max_queries)
-        block.try_singles()
-        if combine:
-            block.try_combinations()
-        block.note_capped(combine)
+        _Block(observed, observed.undos(rows[row], move), mass, effort).run()
     return mass
 
 
 class _Block:
     """Some rows' undos, by row and falling ratio, and the verdicts on each taken alone."""
 
-    def __init__(
-        self, observed: Observed, undos: Undos, mass: Mass, settled: Settled, max_queries: int
-    ) -> None:
-        self._observed, self._mass = observed, mass
-        self._settled, self._max_queries = settled, max_queries
+    def __init__(self, observed: Observed, undos: Undos, mass: Mass, effort: Effort) -> None:
+        self._observed, self._mass, self._effort = observed, mass, effort
+        self._max_queries = effort.max_queries
+        self._found: defaultdict[int, dict[int, Origin]] = defaultdict(dict)
         undos = undos.take(undos.cost < observed.reward[undos.row])
         merit = observed.moves.gain[undos.move]
         self._undos = undos = undos.take(np.lexsort((-merit, -undos.log_ratio, undos.row)))
@@ -77,7 +78,17 @@ class _Block:
         self._alive = np.ones(len(undos.row), np.bool_)
         self._verdicts: dict[int, Verdict] = {}
 
-    def try_singles(self) -> None:
+    def run(self) -> None:
+        self._try_singles()
+        searched = self._affordable(self._rows) if self._effort.combine else []
+        for rows in batched(searched, max(1, _QUERIES_IN_MEMORY // self._max_queries)):
+            self._try_combinations(rows)
+            self._close(rows)
+        self._close(list(self._found))
+        unfinished = self._effort.combine | (np.bincount(self._place) > self._max_queries)
+        self._mass.capped[self._rows] = self._open(self._rows) & unfinished
+
+    def _try_singles(self) -> None:
         """Find GV in waves that double, so that a row that is soon settled costs little."""
         self._bound_above()
         start = 0
@@ -97,9 +108,9 @@ class _Block:
             self._bound_above()
             start = stop
 
-    def try_combinations(self) -> None:
+    def _try_combinations(self, searched: Sequence[int]) -> None:
         mass, wave = self._mass, _FIRST_SEARCH_WAVE
-        searches = {row: self._search(row) for row in self._affordable(self._rows)}
+        searches = {row: self._search(row) for row in searched}
         while searches:
             rows = np.fromiter(searches, np.int64)
             reach = np.logaddexp(mass.lower[rows], [s.log_unexplored for s in searches.values()])
@@ -116,14 +127,17 @@ class _Block:
                 search.learn(node, verdict)
             wave = min(2 * wave, _LARGEST_WAVE)
 
-    def note_capped(self, combine: bool) -> None:
-        unfinished = combine | (np.bincount(self._place) > self._max_queries)
-        self._mass.capped[self._rows] = self._open(self._rows) & unfinished
+    def _close(self, rows: Sequence[int]) -> None:
+        for row in rows:
+            found = self._found.pop(row, {})
+            self._mass.origins[row] = len(found)
+            if self._effort.top:
+                self._mass.likeliest[row] = heapq.nlargest(self._effort.top, found.values())
 
     def _open(self, rows: Indices) -> Flags:
         lower, upper = self._mass.lower[rows], self._mass.upper[rows]
         return np.asarray(
-            (lower < upper) & ~self._settled(self._observed.score[rows], lower, upper)
+            (lower < upper) & ~self._effort.settled(self._observed.score[rows], lower, upper)
         )
 
     def _affordable(self, rows: Indices) -> list[int]:
@@ -162,7 +176,7 @@ class _Block:
     def _record(self, row: Indices, moves: list[list[int]], answers: Answers) -> None:
         new = []
         for at in np.flatnonzero(answers.log_ratio > -np.inf).tolist():
-            known = self._mass.origins.setdefault(int(row[at]), {})
+            known = self._found[int(row[at])]
             if (fingerprint := int(answers.fingerprint[at])) not in known:
                 known[fingerprint] = float(answers.log_ratio[at]), moves[at]
                 new.append(at)

@@ -138,7 +138,7 @@ class _ObservedTable:
         self._origin, self._cost = origin[order], cost[order]
         self._column = np.searchsorted(self._firsts, self._origin, "right") - 1
         changes = one_hot(self._column, len(self._columns))
-        self.moves = MoveIndex(result[order], gain[order], changes)
+        self.moves = MoveIndex(result[order], gain[order], changes, self._firsts[-1])
 
     def can_evade(self, rows: Indices) -> Flags:
         return np.isfinite(self._reply(rows, self._held[rows], self.score[rows])[0].cost)

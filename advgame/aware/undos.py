@@ -1,6 +1,5 @@
 """Edits run backwards: what the search for origins needs to know of any form of instance."""
 
-from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -85,7 +84,6 @@ class Observed(Protocol):
         """The same candidates, in the form that the rows were given."""
 
 
-@dataclass(frozen=True)
 class MoveIndex:
     """The adversary's moves, sorted by the feature they result in and then by falling gain.
 
@@ -93,9 +91,11 @@ class MoveIndex:
     the features that undoing move m takes away, in the terms of `Answers.relied_on`.
     """
 
-    result: Indices
-    gain: Floats
-    changes: Any
+    def __init__(self, result: Indices, gain: Floats, changes: Any, n_features: int) -> None:
+        self.result, self.gain, self.changes = result, gain, changes
+        self._starts = starts = np.searchsorted(result, np.arange(-1, n_features + 1))
+        self._best = np.where(np.diff(starts) > 0, np.append(gain, 0)[starts[:-1]], -np.inf)
+        self._keys = _pairs(result, -gain)
 
     def __len__(self) -> int:
         return len(self.gain)
@@ -111,15 +111,13 @@ class MoveIndex:
         return np.repeat(row, lengths), ranges(first, lengths)
 
     def _spans(self, features: Any, score: Floats) -> tuple[Indices, Indices, Indices]:
-        starts = np.searchsorted(self.result, np.arange(-1, features.shape[1] + 1))
-        best = np.where(np.diff(starts) > 0, np.append(self.gain, 0)[starts[:-1]], -np.inf)
         row = np.append(np.arange(len(score)), rows_of(features.indptr))
         result = np.append(np.full(len(score), -1), features.indices)
-        possible = best[result + 1] > -score[row]
+        possible = self._best[result + 1] > -score[row]
         row, result = row[possible], result[possible]
         # Complex numbers sort by their real part first, so one search serves every feature.
-        ends = np.searchsorted(_pairs(self.result, -self.gain), _pairs(result, score[row]))
-        return row, starts[result + 1], ends - starts[result + 1]
+        ends = np.searchsorted(self._keys, _pairs(result, score[row]))
+        return row, self._starts[result + 1], ends - self._starts[result + 1]
 
 
 def move_order(result: Indices, gain: Floats) -> Indices:

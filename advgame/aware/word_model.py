@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -29,12 +30,14 @@ class WordModel:
     multinomial: bool
 
     @classmethod
-    def build(cls, oracle: WordOracle, term: Floats, multinomial: bool) -> Self:
-        edits = oracle.edits
+    def build(cls, oracle: WordOracle, term: Floats, multinomial: bool, sees_all: bool) -> Self:
+        """Without `sees_all`, instances show only the model's own words, as a matrix does."""
+        edits, width = oracle.edits, len(term)
         term = np.pad(term, (0, len(edits.lexicon) - len(term)))
         measured = (term != 0) | (oracle.score.weight != 0)
         touched = np.zeros(len(term), np.bool_)
         touched[edits.changes[oracle.usable].indices] = True
+        touched[width:] &= sees_all
         return cls(term, measured, touched & ~measured, oracle.score.presence, multinomial)
 
     def estimate_rates(self, counts: Any, lexicon: list[str]) -> dict[str, float]:
@@ -55,9 +58,15 @@ class WordModel:
             term[self.known] -= logsumexp(term[self.known])
         return WordModel(term, self.measured, self.borrowed, self.presence, self.multinomial)
 
-    @property
+    @cached_property
     def known(self) -> Flags:
         return self.measured | self.borrowed
+
+    def only_known(self, counts: Any) -> Any:
+        """A CSR matrix without the words that neither the model nor the adversary cares for."""
+        kept = self.known[counts.indices]
+        offsets = np.append(0, np.cumsum(kept))[counts.indptr]
+        return sparse.csr_array((counts.data[kept], counts.indices[kept], offsets), counts.shape)
 
     def seen(self, counts: Any) -> Any:
         """A CSR matrix of counts as the model sees it."""

@@ -20,6 +20,8 @@ from advgame.scores import UnsupportedModelError
 from advgame.scores.words import find_text_input, read_matrix_score, read_text_score
 from solvers import Status
 
+_WORK_OF_AN_EMPTY_ROW = 20
+
 
 class WordSpace:
     """What all rows share. Undoing move m brings back `old[m]` and takes away `written[m]`."""
@@ -34,7 +36,9 @@ class WordSpace:
         self.attacker, self.oracle, self.method = attacker, attacker.oracle, method
         text = find_text_input(likelihood) if isinstance(attacker, TextAttacker) else None
         terms = read_text_score(likelihood, text) if text else read_matrix_score(likelihood)
-        self.model = WordModel.build(self.oracle, terms.weight, likelihood.is_multinomial)
+        self.model = WordModel.build(
+            self.oracle, terms.weight, likelihood.is_multinomial, bool(text)
+        )
         self.salt = salt(len(self.model.term))
         self._index_moves()
 
@@ -51,6 +55,8 @@ class WordSpace:
         return _ObservedWords(self, instances, self.read(instances), reward)
 
     def read(self, instances: Any) -> Any:
+        if self.model.presence and isinstance(self.attacker, CountAttacker):
+            instances = _without_negatives(instances)
         return self.attacker.read(instances)
 
     def reverse_edits(self, moves: Indices, change: Any) -> Iterator[tuple[int, int]]:
@@ -68,7 +74,10 @@ class WordSpace:
 
     def _index_moves(self) -> None:
         edits, usable, weight = self.oracle.edits, self.oracle.usable, self.oracle.score.weight
-        old, cost, written = edits.old[usable], edits.cost[usable], edits.written[usable]
+        usable = usable[np.append(self.model.known, True)[edits.old[usable]]]
+        old, cost = edits.old[usable], edits.cost[usable]
+        written = self.model.only_known(edits.written[usable])
+        self.cheapest, self.wordiest = cost.min(initial=np.inf), written.sum(axis=1).max(initial=1)
         once = (old < 0) & (~edits.repeat[usable] | self.model.presence)
         is_plain = (old < 0) & (edits.parts.diagonal()[edits.new[usable]] > 0)
         # Edits are tangled if one can write a word that counts, or may be added, only once.
@@ -96,7 +105,7 @@ class WordSpace:
         self.old, self.cost, self.once = old[order], cost[order], once[order]
         self.written, self.restored = written[order], one_hot(self.old, len(weight))
         self.reverse = self.restored - self.written
-        self.moves = MoveIndex(result[order], gain[order], self.written)
+        self.moves = MoveIndex(result[order], gain[order], self.written, len(weight))
         self.is_written = np.append(np.asarray(written.sum(axis=0)) > 0, False)
 
 
@@ -105,13 +114,8 @@ class _ObservedWords:
         self._space, self._instances, self._model = space, instances, space.model
         self.moves, self.reward = space.moves, reward
         self.score, self.doubt = chunk.score, chunk.doubt
-        counts = chunk.counts
-        kept = self._model.known[counts.indices]
-        offsets = np.append(0, np.cumsum(kept))[counts.indptr]
-        self.features = sparse.csr_array(
-            (counts.data[kept], counts.indices[kept], offsets), counts.shape
-        )
-        self.size = np.diff(offsets) + 20
+        self.features = self._model.only_known(chunk.counts)
+        self.size = np.diff(self.features.indptr) + _WORK_OF_AN_EMPTY_ROW
 
     def can_evade(self, rows: Indices) -> Flags:
         return np.isfinite(self._reply(rows, self.features[rows], self.score[rows]).cost)
@@ -136,7 +140,7 @@ class _ObservedWords:
             # The most that one undo can do to the multinomial coefficient, whatever joins it.
             log_ratio += np.bincount(entry, amount * np.log(np.maximum(stock, 1)), len(row))
             log_ratio -= returns * np.log1p(had * ~space.is_written[old])
-            log_ratio += self._log_length_ratio(row, returns - leaving, most, cost)
+            log_ratio += self._log_length_ratio(row, returns - leaving, most)
         group = np.where(model.presence & (old >= 0), old, len(model.term) + move)
         undos = Undos(row, move, group, cost, most, log_ratio)
         return undos.take((most > 0) & (returns | (leaving > 0)))
@@ -149,7 +153,7 @@ class _ObservedWords:
         score = self.score[row] + (seen @ oracle.score.weight - seen_sent @ oracle.score.weight)
         flagged = valid & (score > self.doubt[row])
         plan = self._reply(row, origin, np.where(flagged, score, 0))
-        difference = model.seen(oracle.apply(origin, plan)) - seen_sent
+        difference = model.only_known(model.seen(oracle.apply(origin, plan)) - seen_sent)
         found = np.flatnonzero(flagged & (np.diff(difference.indptr) == 0))
         log_ratio, fingerprint = np.full(len(row), -np.inf), np.zeros(len(row), np.int64)
         log_ratio[found] = model.log_chance(seen[found]) - model.log_chance(seen_sent[found])
@@ -198,13 +202,20 @@ class _ObservedWords:
     def _count(self, row: Indices, word: Indices) -> Floats:
         return np.asarray(self.features[row, word], np.float64) if len(row) else np.empty(0)
 
-    def _log_length_ratio(self, row: Indices, growth: Floats, most: Floats, cost: Floats) -> Floats:
+    def _log_length_ratio(self, row: Indices, growth: Floats, most: Floats) -> Floats:
         """A bound on what each undo does to the factorial of its row's length."""
         length = self._model.seen(self.features).sum(axis=1)[row]
-        edits = np.ceil(self.reward[row] / cost.min(initial=np.inf, where=cost > 0))
+        limit = np.ceil(self.reward[row] / self._space.cheapest) * self._space.wordiest
         reach = []
         for change in (np.maximum(growth, 0), np.maximum(-growth, 0)):
             total = np.bincount(row, change * np.where(change > 0, most, 0))[row]
-            reach.append(np.minimum(total, edits * max(1, change.max(initial=0))))
+            reach.append(np.minimum(total, limit))
         level = np.where(growth > 0, length + reach[0], length - reach[1] + 1)
         return np.asarray(growth * np.log(np.maximum(level, 1)))
+
+
+def _without_negatives(matrix: Any) -> Any:
+    """To a model that sees only presence, a negative number is one more way to be absent."""
+    if sparse.issparse(matrix):
+        return matrix.maximum(0)
+    return matrix.clip(0) if np.asarray(matrix).dtype.kind in "if" else matrix

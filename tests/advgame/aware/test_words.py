@@ -114,14 +114,10 @@ def test_synonyms_outside_the_vocabulary_take_their_rates_from_the_training_text
     assert with_origins
 
 
-def test_an_origin_can_use_a_swap_that_alone_is_no_origin():
-    """Without the triangle inequality, Corollary 5.3 would lose "aa aa"-like origins."""
-    model = text_model(0, NaiveBayes("multinomial"), 3)
-    model[-1].feature_log_prob_ = np.log([[0.1, 0.2, 0.7], [0.4, 0.35, 0.25]])
-    threat = Synonyms({"aa": ["bbb"], "bbb": ["cccc"]})
-    counts = bags(3, 5, 5)
-    texts = as_texts(counts)
-    aware = aware_of(model, threat, 6, texts)
-    sent = as_counts(aware.adversary_.attack(texts).instances, WORDS[:3])
-    log_chance = log_multinomial(counts, model[-1].feature_log_prob_[1])
-    check_mass(aware, texts, brute_force_mass(counts, sent, log_chance))
+def test_in_a_matrix_a_synonym_outside_the_vocabulary_leaves_no_trace():
+    counts, model = bags(3, 7, 7), text_model(2, NaiveBayes("multinomial"), 3)[-1]
+    threat = Synonyms({"aa": ["other"], "bbb": ["other"], "cccc": ["other"], "other": ["aa"]})
+    aware = aware_of(model, threat, 3.5, counts, feature_names=WORDS[:3])
+    sent = aware.adversary_.attack(counts).instances
+    expected = brute_force_mass(counts, sent, log_multinomial(counts, model.feature_log_prob_[1]))
+    assert check_mass(aware, counts, expected, counts.sum(axis=1) <= 4)
