@@ -40,7 +40,9 @@ class TableAttacker:
     ) -> Self:
         positions = {name: position for position, name in enumerate(names)}
         if len(positions) != table.shape[1]:
-            raise ValueError(f"the table's {table.shape[1]} columns need as many distinct names")
+            raise ValueError(
+                f"mismatched lengths: {table.shape[1]} columns, {len(positions)} distinct names"
+            )
         moves = dict(threat.column_moves(Domains(margin, positions, table, reference)))
         rules = getattr(threat, "rules", ())
         for name in [*moves, *(name for rule in rules for name in rule.named)]:

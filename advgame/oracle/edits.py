@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain
+from itertools import chain, count
 from typing import Any
 
 import numpy as np
@@ -81,37 +81,49 @@ def index_edits(
 
     `repeat` holds for the moves that leave it open. Without a tokenizer every string is one word.
     """
-    blocks = [_columns(block, repeat) for block in moves]
-    old, new = ([*chain.from_iterable(block[side] for block in blocks)] for side in (0, 1))
-    cost = np.concatenate([np.empty(0), *(block[2] for block in blocks)])
-    repeats = np.concatenate([np.empty(0, np.bool_), *(block[3] for block in blocks)])
-    named = [word for word in dict.fromkeys(old + new) if word is not None]
+    blocks = [_checked(block) for block in moves]
+    sides = [side for block in blocks for side in (block.old, block.new)]
+    # The commonest threats name just the features, which need neither splitting nor looking up.
+    named = list(dict.fromkeys(chain(*(s for s in sides if s is not None and s is not features))))
     if not all(isinstance(word, str) for word in named):
         raise ValueError("a threat's words must be strings")
     splits = tokenizer.split_each(named) if tokenizer else {}
-    lexicon = list(dict.fromkeys(chain(features, named, *splits.values())))
-    index: dict[str | None, int] = dict(zip(lexicon, range(len(lexicon)), strict=True))
-    index[None] = -1
-    old_index, new_index = (np.fromiter(map(index.get, side), np.int64) for side in (old, new))
+    lexicon = list(dict.fromkeys(chain(features, named, *splits.values())) if named else features)
+    index = dict(zip(lexicon, count())) if named else {}
 
+    def numbered(words: Sequence[str] | None, size: int) -> NDArray[np.int64]:
+        if words is None or words is features:
+            return np.full(size, -1) if words is None else np.arange(size)
+        return np.fromiter(map(index.__getitem__, words), np.int64, size)
+
+    columns = [(numbered(None, 0), numbered(None, 0), np.empty(0), np.empty(0, np.bool_))]
+    for block in blocks:
+        cost = np.asarray(block.cost)
+        repeats = np.full(len(cost), repeat if block.repeat is None else block.repeat)
+        columns.append(
+            (numbered(block.old, len(cost)), numbered(block.new, len(cost)), cost, repeats)
+        )
+    old, new, cost, repeats = map(np.concatenate, zip(*columns, strict=True))
+
+    parts = _parts(len(lexicon), {index[e]: [index[t] for t in splits[e]] for e in splits})
+    sizes = np.append(parts.sum(axis=1), 1)[old]
+    if len(several := old[sizes > 1]):
+        phrase = lexicon[several[0]]
+        raise ValueError(f"only single words can be replaced, but {phrase!r} is {splits[phrase]}")
     # A word to replace stands for its one token; with none, the model never finds it.
-    token_of = np.append(np.arange(len(lexicon)), -1)
-    for word in splits.keys() & set(old):
-        if len(splits[word]) > 1:
-            raise ValueError(f"only single words can be replaced, but {word!r} is {splits[word]}")
-        token_of[index[word]] = index[splits[word][0]] if splits[word] else -1
-    kept = ((token_of[old_index] >= 0) | (old_index < 0)) & np.isfinite(cost)
-    old_index = token_of[old_index]
-    kept &= old_index != new_index
+    old = np.append(parts @ np.arange(len(lexicon)), -1)[old]
+    kept = (sizes == 1) & (old != new) & np.isfinite(cost)
+    return WordEdits(lexicon, parts, old[kept], new[kept], cost[kept], repeats[kept])
 
-    plain = np.ones(len(lexicon), np.bool_)
-    plain[[index[entry] for entry in splits]] = False
-    pairs = [(index[entry], index[token]) for entry, tokens in splits.items() for token in tokens]
-    cells = np.hstack(
-        [np.tile(np.flatnonzero(plain), (2, 1)), np.array(pairs, int).reshape(-1, 2).T]
-    )
-    parts = sparse.csr_array((np.ones(cells.shape[1], np.int64), tuple(cells)), (len(lexicon),) * 2)
-    return WordEdits(lexicon, parts, old_index[kept], new_index[kept], cost[kept], repeats[kept])
+
+def _parts(width: int, phrases: dict[int, list[int]]) -> Any:
+    """Each entry is its own one word, except for the `phrases`."""
+    own = np.arange(width)
+    own[list(phrases)] = -1
+    entries = np.repeat(np.fromiter(phrases, np.int64), [len(words) for words in phrases.values()])
+    words = np.fromiter(chain(*phrases.values()), np.int64)
+    split = sparse.csr_array((np.ones_like(words), (entries, words)), (width, width))
+    return one_hot(own, width) + split
 
 
 def one_hot(columns: NDArray[np.int64], width: int) -> Any:
@@ -121,7 +133,8 @@ def one_hot(columns: NDArray[np.int64], width: int) -> Any:
     return sparse.csr_array((ones, columns[columns >= 0], offsets), (len(columns), width))
 
 
-def _columns(moves: WordMoves, repeat: bool) -> tuple[Any, Any, NDArray[Any], NDArray[Any]]:
+def _checked(moves: WordMoves) -> WordMoves:
+    """`moves` with a cost for each edit."""
     if not isinstance(moves, WordMoves):
         raise ValueError(f"word_moves must yield WordMoves objects, not {moves!r:.80}")
     sides = [side for side in (moves.old, moves.new) if side is not None]
@@ -133,9 +146,4 @@ def _columns(moves: WordMoves, repeat: bool) -> tuple[Any, Any, NDArray[Any], ND
         raise ValueError("mismatched lengths: old, new and cost need one entry per edit")
     if not np.all(cost > 0):
         raise ValueError("the cost of a word edit must be a positive number")
-    return (
-        [None] * size if moves.old is None else moves.old,
-        [None] * size if moves.new is None else moves.new,
-        np.broadcast_to(cost, size),
-        np.full(size, repeat if moves.repeat is None else moves.repeat),
-    )
+    return replace(moves, cost=np.broadcast_to(cost, size))

@@ -38,6 +38,8 @@ class Tokenizer:
         return {text: tokens for text in texts if (tokens := self(text)) != [text]}
 
     def ignores(self, words: Sequence[str]) -> NDArray[np.bool_]:
+        if not self._stop_words:
+            return np.zeros(len(words), np.bool_)
         return np.fromiter(map(self._stop_words.__contains__, words), np.bool_, len(words))
 
     def keeps_positions(self, text: str, preprocessed: str) -> bool:
