@@ -149,7 +149,7 @@ def _moves(costs: Any, budget: Floats) -> tuple[Indices, Indices, Floats]:
         raise ValueError("costs must be numbers, none negative or NaN; inf marks the impossible")
     limit = budget[matrix.row] if sparse.issparse(costs) else budget[:, None]
     affordable = entries & (limit > 1) if matrix.dtype == bool else entries < limit
-    require_solvable(np.count_nonzero(affordable) - len(budget))
+    require_solvable(int(np.count_nonzero(affordable)) - len(budget))
     if sparse.issparse(costs):
         origin, target = matrix.row[affordable], matrix.col[affordable]
     else:

@@ -47,7 +47,8 @@ class WordCosts:
         new[rows_of(written.indptr)] = written.indices
         # A word that no instance holds leads out of the set.
         usable = (edits.old < width) & (new < width)
-        old, new, cost, repeat = (a[usable] for a in (edits.old, new, edits.cost, edits.repeat))
+        old, new = edits.old[usable], new[usable]
+        cost, repeat = edits.cost[usable], edits.repeat[usable]
 
         # A column for each word's first occurrence, one for its second, and so on.
         most = counts.max(axis=0).toarray().ravel()

@@ -104,7 +104,8 @@ def _held_out_utility(aware: Any, X: Any, y: NDArray[Any], folds: Folds) -> floa
             rows = concatenate([rows, sent])
             weight = np.append(weight, np.full(malicious.sum(), rate))
             malicious = np.append(malicious, malicious[malicious])
-        total += weight @ utilities.per_instance(malicious, aware.predict(rows) == margin.malicious)
+        flagged = aware.predict(rows) == margin.malicious
+        total += float(weight @ utilities.per_instance(malicious, flagged))
     return total / sum(len(test) for _, test in folds)
 
 
