@@ -20,6 +20,8 @@ class Cells:
     """Whether the format's custom puts the class in the last column."""
     categorical: Sequence[str] = ()
     """Columns that the file declares to be categories."""
+    typed: bool = False
+    """Whether the file gives every column a type, so that there is nothing to work out."""
     separator: str = ","
 
 

@@ -68,10 +68,9 @@ def malicious_labels(
         for label in counts
     }
     known = {verdict for verdict in verdicts.values() if verdict is not None}
-    if len(counts) == 2 and len(known) == 1 and None in verdicts.values():
-        if any(is_class_word(label) for label in counts):
-            other = not known.pop()
-            verdicts = {label: other if v is None else v for label, v in verdicts.items()}
+    if len(counts) == 2 and len(known) == 1 and any(map(is_class_word, counts)):
+        other = not known.pop()
+        verdicts = {label: other if v is None else v for label, v in verdicts.items()}
     if None in verdicts.values():
         raise ValueError(
             f"cannot tell which of {listing(counts)} in column {column!r} is malicious; "

@@ -49,7 +49,12 @@ class Dataset:
 
     @property
     def description(self) -> str:
-        """A line on the rows and classes, then a line for each note."""
+        """The summary, then a line for each note."""
+        return "\n".join([self.summary, *self.notes])
+
+    @property
+    def summary(self) -> str:
+        """One line on the rows, the classes, and which is malicious."""
         what = "messages" if self.is_text else f"rows of {self.instances.shape[1]} features"
         positives = int(self.malicious.sum())
         good, bad = self.class_names
@@ -61,7 +66,7 @@ class Dataset:
             summary += f", by column {self.label!r}"
         if self.text is not None:
             summary += f", with the text in {self.text!r}"
-        return "\n".join([summary + ".", *self.notes])
+        return summary + "."
 
     def take(self, rows: ArrayLike) -> Self:
         """The given rows, by position or by a mask."""

@@ -108,11 +108,10 @@ def _walk(root: Path, skipped: list[str]) -> Iterator[Entry]:
 
 def _unpack(path: Path, skipped: list[str]) -> list[Entry]:
     """An archive's files, held in memory so that no name in it can touch the disk."""
-    suffix, size = path.suffix.lower(), path.stat().st_size
+    suffix, allowance = path.suffix.lower(), _allowance(path)
     if suffix not in ARCHIVE_SUFFIXES:
         # A pipe can be read only once.
         return [Entry(path.name, os.fspath(path) if path.is_file() else path.read_bytes())]
-    allowance = max(limits.ARCHIVE_BYTES, limits.ARCHIVE_RATIO * size)
     try:
         if suffix == ".zip":
             return _unzip(path, allowance)
@@ -133,6 +132,10 @@ def _unpack(path: Path, skipped: list[str]) -> list[Entry]:
         zlib.error,
     ) as error:
         raise ValueError(f"the archive is damaged, cut short or encrypted ({error})") from error
+
+
+def _allowance(archive: Path) -> int:
+    return max(limits.ARCHIVE_BYTES, limits.ARCHIVE_RATIO * archive.stat().st_size)
 
 
 def _check_expansion(size: int, allowance: int) -> None:
@@ -174,16 +177,23 @@ def _untar(data: io.BytesIO, allowance: int, skipped: list[str]) -> list[Entry]:
     return entries
 
 
+def check_zip(path: Path) -> None:
+    """Refuse a zip file that would expand past the limit."""
+    with zipfile.ZipFile(path) as archive:
+        members = archive.infolist()
+    _check_expansion(sum(member.file_size for member in members), _allowance(path))
+    # zipfile bounds the output of one read only for these two methods.
+    if {member.compress_type for member in members} - {zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED}:
+        raise ValueError("the zip is not compressed by deflate; unpack it first")
+
+
 def _unzip(path: Path, allowance: int) -> list[Entry]:
+    check_zip(path)
     entries = []
     with zipfile.ZipFile(path) as archive:
-        members = [member for member in archive.infolist() if not member.is_dir()]
-        _check_expansion(sum(member.file_size for member in members), allowance)
-        for member in members:
-            # zipfile bounds the output of one read only for these two methods.
-            if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-                raise ValueError("the zip is not compressed by deflate; unpack it first")
-            with archive.open(member) as file:
-                content = _read_within(file, allowance).getvalue()
-            entries.append(Entry(member.filename.replace("\\", "/"), content))
+        for member in archive.infolist():
+            if not member.is_dir():
+                with archive.open(member) as file:
+                    content = _read_within(file, allowance).getvalue()
+                entries.append(Entry(member.filename.replace("\\", "/"), content))
     return entries

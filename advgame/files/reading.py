@@ -98,7 +98,7 @@ def read_instances(
     progress: bool = False,
     **layout: Any,
 ) -> Unlabelled:
-    """Read the table columns that a model needs or, with no `columns`, texts.
+    """Read the table columns that a model needs (all, if the list is empty), or else texts.
 
     Texts come from mail, from a table's column `text`, or from the lines of a plain file.
     Further keywords are the fields of `Layout`.
@@ -106,12 +106,14 @@ def read_instances(
     options = Layout(**layout)
     with _opened(path, options) as (entries, notes):
         entry = entries[0]
-        if len(entries) > 1 and (columns or any(e.suffix in TABLE_SUFFIXES for e in entries)):
+        could_be_mail = columns is None and all(e.suffix not in TABLE_SUFFIXES for e in entries)
+        if could_be_mail and (len(entries) > 1 or is_mail(entry) or Path(path).is_dir()):
+            texts, sources, _ = read_mail(entries, options.encoding, progress)
+            if not texts:
+                raise ValueError("it is empty: there are no messages")
+            return Unlabelled(texts, sources, tuple(notes))
+        if len(entries) > 1:
             raise _several_files(entries)
-        if columns is None and (len(entries) > 1 or _is_mail(entry) or Path(path).is_dir()):
-            if entry.suffix not in TABLE_SUFFIXES:
-                texts, sources, _ = read_mail(entries, options.encoding, progress)
-                return Unlabelled(texts, sources, tuple(notes))
         if columns is None and text is None and _is_lines(entry, options):
             notes.append("Read each line as one message.")
             options = replace(options, separator="\0", quotes=False, header=False, skip_lines=0)
@@ -119,6 +121,7 @@ def read_instances(
         if columns is None:
             instances = as_text(cells.frame[find_unlabelled_text(cells.frame, text)])
         else:
+            columns = columns or list(cells.frame.columns)
             found = [find_column(cells.frame.columns, name) for name in columns]
             instances = typed_frame(cells, found, options, notes).set_axis(columns, axis="columns")
         return Unlabelled(instances, _sources(entry, cells), tuple(notes))

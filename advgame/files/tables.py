@@ -52,6 +52,8 @@ def typed_frame(
 ) -> pd.DataFrame:
     """The given columns as numbers and strings, numbered from 0."""
     categorical = set(cells.categorical)
+    if cells.typed:
+        categorical.update(cells.frame.select_dtypes(exclude=["number", "bool"]))
     typed = {
         name: typed_column(
             cells.frame[name], name in categorical, layout.decimal, cells.separator, notes
@@ -72,9 +74,7 @@ def _read_parquet(data: bytes) -> Cells:
         raise ValueError(f"the file is not valid Parquet ({error})") from error
     if frame.empty:
         raise ValueError("the table has no data rows")
-    frame = frame.set_axis(np.arange(1, len(frame) + 1))
-    declared = frame.select_dtypes(exclude="number").columns
-    return Cells(frame, categorical=[str(name) for name in declared])
+    return Cells(frame.set_axis(np.arange(1, len(frame) + 1)), typed=True)
 
 
 def _drop_row_numbers(frame: pd.DataFrame, notes: list[str]) -> pd.DataFrame:

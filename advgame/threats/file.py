@@ -14,7 +14,7 @@ from advgame.threats.rules import Linear, MaxChanges, NeverTogether, Requires, R
 from advgame.threats.wordnet import read_wordnet
 from advgame.threats.words import AddLength, AddWords, Combined, RemoveWords, Synonyms
 
-_TEXT_THREATS: dict[str, Any] = {
+TEXT_THREATS: dict[str, Any] = {
     "add_words": AddWords,
     "add_length": AddLength,
     "remove_words": RemoveWords,
@@ -31,15 +31,16 @@ class ThreatFile(NamedTuple):
 def read_threat(path: str | PathLike[str]) -> ThreatFile:
     """Read a threat, and the reward if the file states one."""
     try:
-        return _read(tomllib.loads(Path(path).read_text("utf-8-sig")), Path(path).parent)
+        return parse_threat(tomllib.loads(Path(path).read_text("utf-8-sig")), Path(path).parent)
     except UnicodeDecodeError:
         raise ValueError(f"{path}: a TOML file must be saved as UTF-8") from None
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
 
 
-def _read(document: dict[str, Any], folder: Path) -> ThreatFile:
-    _check_keys(document, [*_TABLE_KEYS, *_TEXT_THREATS, "protected", "reward"], "the file")
+def parse_threat(document: dict[str, Any], folder: Path) -> ThreatFile:
+    """The threat in a parsed file, whose paths are relative to `folder`."""
+    _check_keys(document, [*_TABLE_KEYS, *TEXT_THREATS, "protected", "reward"], "the file")
     reward = document.pop("reward", None)
     if any(key in document for key in _TABLE_KEYS):
         _check_keys(document, _TABLE_KEYS, "a threat to a table")
@@ -51,12 +52,12 @@ def _read(document: dict[str, Any], folder: Path) -> ThreatFile:
     protected = document.pop("protected", ())
     threats = [_text_threat(name, keys, protected, folder) for name, keys in document.items()]
     if not threats:
-        raise ValueError(f"it names no threat: add [columns], or one of {list(_TEXT_THREATS)}")
+        raise ValueError(f"it names no threat: add [columns], or one of {list(TEXT_THREATS)}")
     return ThreatFile(threats[0] if len(threats) == 1 else Combined(threats), reward)
 
 
 def _text_threat(name: str, keys: Any, protected: Any, folder: Path) -> TextThreat:
-    kind = _TEXT_THREATS[name]
+    kind = TEXT_THREATS[name]
     known = [field.name for field in fields(kind)] + ["wordnet"] * (kind is Synonyms)
     _check_keys(keys, known, f"[{name}]")
     if kind is Synonyms:

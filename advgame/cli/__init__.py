@@ -1,0 +1,69 @@
+"""The `advgame` command. Heavy imports wait inside each command, so that `--help` is instant."""
+
+import io
+import os
+import sys
+import warnings
+from typing import Annotated
+
+from typer import Exit, Option, Typer
+
+from advgame.cli.attack import attack
+from advgame.cli.audit import audit
+from advgame.cli.classify import classify
+from advgame.cli.groups import with_groups
+from advgame.cli.output import tell
+from advgame.cli.select import select
+from advgame.cli.train import train
+
+COMMANDS = (audit, train, classify, attack, select)
+
+app = Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+for command in COMMANDS:
+    app.command()(with_groups(command))
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"advgame {version('advgame')}")
+        raise Exit
+
+
+@app.callback()
+def _advgame(
+    version: Annotated[
+        bool, Option("--version", help="Print the version.", callback=_print_version)
+    ] = False,
+) -> None:
+    """Classification against an adversary: exact evasion costs, and defences that hold."""
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Run a command. Bad input ends in one line on stderr and exit code 2."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: tell(f"warning: {message}")
+            warnings.filterwarnings("ignore", "X has feature names")
+            try:
+                app(arguments, prog_name="advgame")
+            finally:
+                sys.stdout.flush()
+    except BrokenPipeError:
+        # Python flushes stdout again on exit, and would report the closed pipe.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
+    except (MemoryError, OSError, ValueError) as error:
+        tell(f"error: {_describe(error)}")
+        sys.exit(2)
+
+
+def _describe(error: Exception) -> str:
+    if isinstance(error, MemoryError):
+        return "out of memory"
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}"
+    return str(error).strip().replace("\n", " ")

@@ -1,0 +1,77 @@
+"""`advgame attack`: the cheapest edits that get each instance past a model."""
+
+from typing import Annotated
+
+from typer import Option
+
+from advgame.cli.options import (
+    Instances,
+    Json,
+    Layout,
+    ModelChoice,
+    Output,
+    Positive,
+    Text,
+    ThreatChoice,
+)
+from advgame.cli.output import check_output, tell, write_rows
+
+
+def attack(
+    data: Instances,
+    *,
+    model: ModelChoice,
+    output: Output = None,
+    as_json: Json = False,
+    method: Annotated[
+        str, Option(help="dp or highs (exact), discretized or greedy.", metavar="NAME")
+    ] = "dp",
+    jobs: Annotated[int, Option(help="Parallel jobs; -1 uses every core.")] = 1,
+    threat: ThreatChoice,
+    text: Text = None,
+    positive: Positive = None,
+    layout: Layout,
+) -> None:
+    """Print each instance's cheapest evasion as CSV: its cost, its edits, and the result."""
+    import pandas as pd
+
+    from advgame.adversary import Adversary
+    from advgame.adversary.attack import join_attacks
+    from advgame.progress import track
+
+    check_output(output, data, model.model)
+    saved = model.require(positive)
+    read = layout.read_for(saved, data, text)
+    scenario = threat.build(read.instances, saved)
+    tell(*read.notes, f"Threat: {scenario.description}.")
+    adversary = Adversary(
+        saved.target,
+        scenario.threat,
+        scenario.reward,
+        method,
+        pos_label=saved.pos_label,
+        n_jobs=jobs,
+    )
+    chunks = adversary.attack_chunks(read.instances)
+    result = join_attacks(list(track(chunks, "Attacking", len(adversary.chunks(read.instances)))))
+
+    rows = result.to_frame()
+    rows.insert(0, "source", read.sources)
+    rows.insert(1, "evaded", result.evaded)
+    tell(
+        f"{result.flagged_before.sum()} of {len(result)} are flagged. Of those, "
+        f"{result.evaded.sum()} evade, {(result.status == 'infeasible').sum()} provably cannot, "
+        f"and {(result.status == 'unknown').sum()} are undecided."
+    )
+    if saved.target is not saved.estimator:
+        caught = saved.judge(result.instances, progress=True)[0]
+        rows.insert(2, "caught_by_aware", caught)
+        tell(
+            "The attack aims at the plain model inside the aware one, which still catches "
+            f"{(caught & result.evaded).sum()} of the evasions."
+        )
+    sent = result.instances
+    sent = sent if isinstance(sent, pd.DataFrame) else pd.DataFrame({"text": sent})
+    # The instances keep their column names, so that `classify` can read the output.
+    rows = rows.rename(columns=lambda name: f"attack_{name}" if name in sent.columns else name)
+    write_rows(pd.concat([rows, sent], axis="columns"), output, as_json)

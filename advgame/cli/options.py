@@ -1,0 +1,161 @@
+"""The options that commands share. Each dataclass is a group; see `with_groups`."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+if TYPE_CHECKING:
+    from advgame.files import Dataset, Unlabelled
+    from advgame.models import SavedModel
+    from advgame.recipes import Scenario
+    from advgame.utilities import Utilities
+
+
+def _reading(*names: str, help: str, metavar: str | None = None) -> Any:
+    return Option(*names, help=help, metavar=metavar, rich_help_panel="Reading the data")
+
+
+def _game(*names: str, help: str, metavar: str) -> Any:
+    return Option(*names, help=help, metavar=metavar, rich_help_panel="The game")
+
+
+Json = Annotated[bool, Option("--json", help="Print JSON.")]
+Seed = Annotated[int, Option(min=0, max=2**32 - 1, help="Seeds every random choice.")]
+Output = Annotated[Path | None, Option("--output", "-o", help="Write here instead of to stdout.")]
+Instances = Annotated[
+    Path, Argument(help="Mail, a table, or a file with a message on each line; - is stdin.")
+]
+Text = Annotated[str | None, _reading(help="The column of texts.", metavar="COL")]
+Positive = Annotated[str | None, _reading(help="The malicious class.", metavar="VALUE")]
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The fields of `advgame.files.Layout`, as options."""
+
+    inside: Annotated[
+        str | None, _reading(help="Read only this folder or file of DATA.", metavar="NAME")
+    ] = None
+    encoding: Annotated[str | None, _reading(help="Such as cp1251.", metavar="NAME")] = None
+    separator: Annotated[str | None, _reading(help="A character, or tab.", metavar="CHAR")] = None
+    decimal: Annotated[str | None, _reading(help="The decimal mark.", metavar="CHAR")] = None
+    header: Annotated[bool | None, _reading(help="Whether the first row names the columns.")] = None
+    quotes: Annotated[bool | None, _reading(help="Whether quotes enclose values.")] = None
+    skip_lines: Annotated[int | None, _reading(help="Lines above the table.", metavar="N")] = None
+    categorical: Annotated[
+        list[str] | None, _reading(help="Keep this column as written; repeatable.", metavar="COL")
+    ] = None
+    ignore: Annotated[
+        list[str] | None, _reading(help="Leave out this column; repeatable.", metavar="COL")
+    ] = None
+
+    @property
+    def keywords(self) -> dict[str, Any]:
+        return {name: value for name, value in asdict(self).items() if value is not None}
+
+    def read_table(self, path: Path) -> Any:
+        from advgame.files import read_table
+
+        return read_table(path, **self.keywords)
+
+    def read_for(self, model: "SavedModel", path: Path, text: str | None) -> "Unlabelled":
+        """Instances in the form that `model` takes."""
+        from dataclasses import replace
+
+        from advgame.files import read_instances
+
+        keywords = {"categorical": model.string_columns} | self.keywords
+        read = read_instances(path, model.columns, text, progress=True, **keywords)
+        return replace(read, instances=model.conform(read.instances))
+
+
+@dataclass(frozen=True)
+class Labels:
+    text: Text = None
+    label: Annotated[str | None, _reading(help="The column of classes.", metavar="COL")] = None
+    positive: Positive = None
+
+    def read(self, path: Path, layout: Layout) -> "Dataset":
+        from advgame.files import read_dataset
+
+        return read_dataset(path, **asdict(self), **layout.keywords, progress=True)
+
+
+@dataclass(frozen=True)
+class ThreatChoice:
+    threat: Annotated[
+        str | None,
+        _game(
+            help="add-words (the default for text), add-length, synonyms, remove-words, "
+            "any-column (the default for tables), or a TOML file.",
+            metavar="NAME|FILE",
+        ),
+    ] = None
+    reward: Annotated[
+        str | None,
+        _game(
+            help="What an evasion is worth: a number or a column. By default the threat "
+            "file's, 3 for any-column, or else 20.",
+            metavar="N|COL",
+        ),
+    ] = None
+    synonyms: Annotated[
+        Path | None,
+        _game(
+            help="WordNet's folder, or a CSV file whose lines give a word, then its synonyms.",
+            metavar="PATH",
+        ),
+    ] = None
+
+    def build(self, instances: Any, model: "SavedModel | None" = None) -> "Scenario":
+        """The threat to these instances. By default, the one that `model` was trained for."""
+        from advgame.recipes import choose_scenario
+
+        trained_for = model.scenario if model else None
+        return choose_scenario(instances, self.threat, self.reward, self.synonyms, trained_for)
+
+
+@dataclass(frozen=True)
+class Payoffs:
+    values: Annotated[
+        str,
+        _game(
+            "--utilities",
+            help="The worth of a true and a false positive, then a false and a true negative.",
+            metavar="TP,FP,FN,TN",
+        ),
+    ] = "1,-10,-1,1"
+
+    def utilities(self) -> "Utilities":
+        from advgame.utilities import Utilities
+
+        try:
+            caught, blocked, missed, delivered = map(float, self.values.split(","))
+        except ValueError:
+            raise ValueError(
+                f"--utilities takes four numbers such as 1,-10,-1,1, not {self.values!r}"
+            ) from None
+        return Utilities(caught, blocked, missed, delivered)
+
+
+@dataclass(frozen=True)
+class ModelChoice:
+    model: Annotated[
+        Path | None,
+        Option(help="A file from `advgame train`, or a skops or joblib file.", metavar="FILE"),
+    ] = None
+    trust: Annotated[
+        bool, Option("--trust", help="Load a joblib file, which can run any code.")
+    ] = False
+
+    def load(self, positive: str | None = None) -> "SavedModel | None":
+        return None if self.model is None else self.require(positive)
+
+    def require(self, positive: str | None = None) -> "SavedModel":
+        if self.model is None:
+            raise ValueError("name a model with --model FILE; `advgame train` makes one")
+        from advgame.models import load_model
+
+        return load_model(self.model, trust=self.trust, positive=positive)

@@ -1,0 +1,39 @@
+"""Where commands write: remarks to stderr, and data to stdout or a file."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+
+def tell(*lines: str) -> None:
+    """Print remarks on stderr, with any control characters in them spelled out."""
+    from advgame.files import escape_terminal
+
+    for line in lines:
+        print(escape_terminal(line), file=sys.stderr)
+
+
+def check_output(output: Path | None, *inputs: Path | None) -> None:
+    """Refuse, before any work, a file that cannot be written or that is one of the inputs."""
+    if output is None:
+        return
+    if output.is_dir():
+        raise ValueError(f"{output} is a folder; name a file to write")
+    if not output.parent.is_dir():
+        raise ValueError(f"cannot write {output}: there is no folder {output.parent}")
+    if output.is_file() and any(p and p.exists() and p.samefile(output) for p in inputs):
+        raise ValueError(f"{output} is also an input, and would be overwritten")
+
+
+def write_rows(frame: Any, output: Path | None, as_json: bool) -> None:
+    """Write a frame as CSV or as a JSON list of objects, in which infinity is null."""
+    from advgame.files import csv_text, write_atomically
+
+    if as_json:
+        text = frame.to_json(orient="records", double_precision=15) + "\n"
+    else:
+        text = csv_text(frame, terminal=output is None and sys.stdout.isatty())
+    if output is None:
+        sys.stdout.write(text)
+    else:
+        write_atomically(output, text)

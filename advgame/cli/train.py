@@ -1,0 +1,47 @@
+"""`advgame train`: from labelled data to a model file."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from advgame.cli.options import Labels, Layout, Payoffs, Seed, ThreatChoice
+from advgame.cli.output import check_output, tell
+
+
+def train(
+    data: Annotated[Path, Argument(help="Labelled mail or a table: a file, folder or archive.")],
+    *,
+    output: Annotated[
+        Path, Option("--output", "-o", "--model", help="The model file to write.", metavar="FILE")
+    ] = Path("model.json"),
+    defence: Annotated[
+        str,
+        Option(
+            help="hardened holds against an attacker who knows it; aware is naive Bayes that "
+            "expects the cheapest attack on itself; none is plain naive Bayes.",
+            metavar="NAME",
+        ),
+    ] = "hardened",
+    threat: ThreatChoice,
+    payoffs: Payoffs,
+    labels: Labels,
+    layout: Layout,
+    seed: Seed = 0,
+) -> None:
+    """Train a model on all of DATA, and save it."""
+    from advgame.models import SavedModel, save_model
+    from advgame.names import require_known
+    from advgame.recipes import DEFENCES, default_model
+
+    require_known(defence, DEFENCES, "defence")
+    check_output(output, data)
+    utilities = payoffs.utilities()
+    dataset = labels.read(data, layout)
+    tell(dataset.summary, *dataset.notes)
+    scenario = threat.build(dataset.instances)
+    tell(f"Defence: {defence}. Threat: {scenario.description}.")
+    model = default_model(dataset.instances, scenario, defence, utilities, seed)
+    model.fit(dataset.instances, dataset.malicious)
+    save_model(SavedModel(model, True, dataset.class_names, scenario), output)
+    tell(f"Wrote {output}.")

@@ -1,0 +1,87 @@
+"""What a fitted model takes as input, and bringing a file's rows into that form."""
+
+from typing import Any
+
+import pandas as pd
+from sklearn.compose import ColumnTransformer
+from sklearn.feature_extraction.text import CountVectorizer, HashingVectorizer
+from sklearn.frozen import FrozenEstimator
+from sklearn.impute import SimpleImputer
+from sklearn.pipeline import FeatureUnion, Pipeline
+
+from advgame.files.classes import label_key
+from advgame.files.names import find_column, listing
+
+
+def column_names(model: Any) -> list[str] | None:
+    """The columns that `model` reads: `None` for text, and empty if they have no names."""
+    first = _first_step(model)
+    if isinstance(first, FeatureUnion):
+        first = _first_step(first.transformer_list[0][1])
+    if isinstance(first, CountVectorizer | HashingVectorizer):
+        return None
+    return [str(name) for name in getattr(first, "feature_names_in_", [])]
+
+
+def categories(model: Any) -> dict[str, list[Any]]:
+    """The categories of each named column that goes straight into an encoder."""
+    first = _first_step(model)
+    is_split = isinstance(first, ColumnTransformer)
+    known = {}
+    for step in first.named_transformers_.values() if is_split else [model]:
+        read = getattr(_first_step(step), "feature_names_in_", [])
+        encoded = getattr(_first_step(step, past=SimpleImputer), "categories_", [])
+        if len(read) == len(encoded):
+            known |= {str(name): list(values) for name, values in zip(read, encoded, strict=True)}
+    return known
+
+
+def conform(model: Any, instances: Any) -> Any:
+    """`instances` with the column names, order and spellings that `model` was trained on."""
+    names = column_names(model)
+    if not isinstance(instances, pd.DataFrame):
+        if names is None:
+            return instances
+        if len(names) == 1:
+            return pd.DataFrame({names[0]: instances})
+        raise ValueError(
+            "the model reads a table, but the data is text; to keep a column of text beside "
+            "the others, name it in --categorical"
+        )
+    if names is None:
+        raise ValueError("the model reads text, but the data is a table; name a column with --text")
+    if names:
+        found = [find_column(instances.columns, name) for name in names]
+        instances = instances[found].set_axis(names, axis="columns")
+    elif (width := getattr(model, "n_features_in_", None)) not in (None, instances.shape[1]):
+        raise ValueError(
+            f"the model reads {width} unnamed columns, but the data has {instances.shape[1]} "
+            f"({listing(instances.columns)}); leave out the others with --ignore"
+        )
+    known = categories(model)
+    return pd.DataFrame({name: _conform(instances[name], known.get(name)) for name in instances})
+
+
+def _conform(column: pd.Series, known: list[Any] | None) -> pd.Series:
+    if known is None:
+        # ARFF declares categories such as -1 and 1, which a model may take as numbers.
+        numbers = pd.to_numeric(column, errors="coerce")
+        return numbers if numbers.count() == column.count() else column
+    spelled = {label_key(value): value for value in known}
+    exact = set(known)
+    values = column.dropna().unique()
+    return column.map({v: v if v in exact else spelled.get(label_key(v), v) for v in values})
+
+
+def _first_step(model: Any, past: type[Any] | tuple[()] = ()) -> Any:
+    """The transformer or classifier that sees the input first, other than those of type `past`."""
+    if isinstance(model, Pipeline):
+        steps = (step for _, step in model.steps if step not in (None, "passthrough"))
+        return _first_step(next((s for s in steps if not isinstance(s, past)), None), past)
+    if isinstance(model, FrozenEstimator):
+        return _first_step(model.estimator, past)
+    # An ensemble's `estimator_` is an unfitted template, which has no classes.
+    for inner in (getattr(model, "best_estimator_", None), getattr(model, "estimator_", None)):
+        if hasattr(model, "classes_") and hasattr(inner, "classes_"):
+            return _first_step(inner, past)
+    return model

@@ -1,0 +1,117 @@
+"""A fitted model, with what a command must know to use it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.base import is_classifier
+from sklearn.pipeline import Pipeline
+
+from advgame.aware import AdversaryAwareClassifier
+from advgame.files.classes import is_malicious_name, label_key
+from advgame.files.names import listing
+from advgame.instances import take
+from advgame.labels import malicious_index
+from advgame.models import inputs
+from advgame.progress import track
+from advgame.recipes import Scenario
+from advgame.scores import read_margin
+
+_CHUNK_ROWS = 20_000
+
+
+@dataclass(frozen=True)
+class SavedModel:
+    """A fitted `estimator`, its malicious class, and the `scenario` it was trained for, if known.
+
+    `class_names` are what users call the legitimate class, then the malicious one.
+    """
+
+    estimator: Any
+    pos_label: Any
+    class_names: tuple[str, str]
+    scenario: Scenario | None = None
+
+    @classmethod
+    def of(cls, estimator: Any, positive: object = None) -> "SavedModel":
+        """Wrap a fitted classifier whose malicious class is `positive`.
+
+        By default that is its `pos_label`, a class named like 'spam' or 'bad', or `classes_[1]`.
+        """
+        if not (hasattr(estimator, "classes_") and is_classifier(estimator)):
+            raise ValueError(f"expected a fitted classifier, but found {type(estimator).__name__}")
+        classes = np.asarray(estimator.classes_).tolist()
+        malicious_index(classes)
+        keys = [label_key(label) for label in classes]
+        if positive is None:
+            final = estimator[-1] if hasattr(estimator, "steps") else estimator
+            positive = getattr(final, "pos_label", None)
+        if positive is None:
+            first, second = map(is_malicious_name, keys)
+            index = 0 if first is True or second is False else 1
+        elif label_key(positive) in keys:
+            index = keys.index(label_key(positive))
+        else:
+            raise ValueError(f"{str(positive)!r} is not among the model's classes, {listing(keys)}")
+        return cls(estimator, classes[index], (str(classes[1 - index]), str(classes[index])))
+
+    def knowing(self, malicious_name: str) -> "SavedModel":
+        """This model, taking the class that a data set calls malicious if it has one so named."""
+        named = label_key(malicious_name) in map(label_key, self.estimator.classes_)
+        if named and self.scenario is None:
+            return self.of(self.estimator, malicious_name)
+        return self
+
+    @property
+    def target(self) -> Any:
+        """The model that an adversary aims at: of an aware classifier, the plain one inside."""
+        aware = isinstance(self.estimator, AdversaryAwareClassifier)
+        return self.estimator.estimator_ if aware else self.estimator
+
+    @property
+    def columns(self) -> list[str] | None:
+        """The columns that the model reads: `None` for text, and empty if they have no names."""
+        return inputs.column_names(self.target)
+
+    @property
+    def string_columns(self) -> list[str]:
+        """The columns whose categories are strings, even where they look like numbers."""
+        known = inputs.categories(self.target)
+        return [name for name, values in known.items() if any(isinstance(v, str) for v in values)]
+
+    def conform(self, instances: Any) -> Any:
+        """Texts or a table from a file, with the model's column names, order and spellings."""
+        return inputs.conform(self.target, instances)
+
+    def predict(self, instances: Any) -> NDArray[Any]:
+        """The estimator's own prediction, of shape (n,)."""
+        return np.asarray(self.estimator.predict(instances))
+
+    def judge(
+        self, instances: Any, progress: bool = False
+    ) -> tuple[NDArray[np.bool_], NDArray[np.float64]]:
+        """Whether each instance is flagged, and its score, which is NaN if the model has none."""
+        starts = range(0, len(instances), _CHUNK_ROWS)
+        parts = [
+            self._judge(take(instances, slice(start, start + _CHUNK_ROWS)))
+            for start in track(starts, "Classifying", show=progress and len(starts) > 1)
+        ]
+        flagged, scores = zip(*parts, strict=True)
+        return np.concatenate(flagged), np.concatenate(scores)
+
+    def _judge(self, instances: Any) -> tuple[NDArray[np.bool_], NDArray[np.float64]]:
+        if self.target is not self.estimator:
+            bounds: pd.DataFrame = self.estimator.bounds(instances)
+            return bounds.flagged.to_numpy(), bounds.lower.to_numpy()
+        model = self.estimator
+        if isinstance(model, Pipeline) and len(model) > 1:
+            # Transforming is nearly all of the work, so do it once for the verdict and the score.
+            model, instances = model[-1], model[:-1].transform(instances)
+        flagged = np.asarray(model.predict(instances) == self.pos_label)
+        try:
+            margin = read_margin(model, self.pos_label)
+        except ValueError:
+            return flagged, np.full(len(flagged), np.nan)
+        return flagged, margin(instances)

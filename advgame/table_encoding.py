@@ -1,0 +1,109 @@
+"""The default way to turn a table into features: categories as they are, numbers in bins."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.compose import ColumnTransformer
+from sklearn.impute import SimpleImputer
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import KBinsDiscretizer, OneHotEncoder, OrdinalEncoder
+
+MOST_CATEGORIES = 200
+BINS = 5
+
+
+@dataclass(frozen=True)
+class Column:
+    """A column's `categories`, or else its bins' `edges` and the number to `fill` gaps with."""
+
+    name: str
+    categories: list[Any] | None = None
+    edges: list[float] | None = None
+    fill: float | None = None
+
+    @property
+    def codes(self) -> int:
+        """The number of ordinal codes, with one for categories unseen in training."""
+        return len(self.edges) - 1 if self.edges else len(self.categories or []) + 1
+
+
+def describe_columns(frame: pd.DataFrame) -> list[Column]:
+    """How to encode each column of a training table."""
+    return [_describe(name, frame[name].dropna()) for name in frame.columns]
+
+
+def table_encoder(columns: list[Column], one_hot: bool) -> Any:
+    """A fitted transformer to one-hot or ordinal codes, which depends only on `columns`."""
+    steps = [
+        (f"column{position}", _encoder(column, one_hot), [column.name])
+        for position, column in enumerate(columns)
+    ]
+    # Fitting on two made-up rows sets everything but the fill and the edges.
+    seed = {c.name: c.categories[:1] * 2 if c.categories else [0.0, 1.0] for c in columns}
+    encoder = ColumnTransformer(steps).fit(pd.DataFrame(seed))
+    for column, (_, fitted, _) in zip(columns, encoder.transformers_, strict=True):
+        if column.edges:
+            fitted[0].statistics_[0] = column.fill
+            fitted[-1].bin_edges_[0] = np.array(column.edges, dtype=np.float64)
+    return encoder
+
+
+def encoded_columns(encoder: Any) -> tuple[list[Column], bool] | None:
+    """The arguments from which `table_encoder` made `encoder`, or `None` if it did not."""
+    steps = getattr(encoder, "transformers_", [])
+    if not steps or [name for name, _, _ in steps] != [f"column{n}" for n in range(len(steps))]:
+        return None
+    columns = [
+        Column(name, categories=fitted.categories_[0].tolist())
+        if hasattr(fitted, "categories_")
+        else Column(
+            name, edges=fitted[-1].bin_edges_[0].tolist(), fill=fitted[0].statistics_.item()
+        )
+        for _, fitted, (name,) in steps
+    ]
+    first = steps[0][1]
+    return columns, isinstance(first, OneHotEncoder) or (
+        not isinstance(first, OrdinalEncoder) and first[-1].encode == "onehot"
+    )
+
+
+def _describe(name: str, values: pd.Series) -> Column:
+    if values.empty:
+        raise ValueError(f"column {name!r} has no values; leave it out with --ignore")
+    if not pd.api.types.is_numeric_dtype(values) or pd.api.types.is_bool_dtype(values):
+        commonest = values.value_counts().index[:MOST_CATEGORIES]
+        return Column(name, categories=sorted(commonest.tolist()))
+    numbers = values.to_numpy(np.float64)
+    if not np.isfinite(numbers).all():
+        raise ValueError(f"column {name!r} holds an infinite number")
+    distinct = np.unique(numbers)
+    if len(distinct) == 1:
+        cuts = distinct + 1 + np.abs(distinct)  # The discretiser needs two bins.
+    elif len(distinct) <= BINS:
+        cuts = distinct[1:]
+    else:
+        cuts = np.quantile(numbers, np.arange(1, BINS) / BINS, method="higher")
+        # A column that is mostly at its minimum, such as a word's count, must keep a cut above it.
+        cuts = np.unique(np.maximum(cuts, distinct[1]))
+    top = max(distinct[-1], cuts[-1])
+    edges = [float(edge) for edge in (distinct[0], *cuts, top)]
+    return Column(name, edges=edges, fill=float(np.median(numbers)))
+
+
+def _encoder(column: Column, one_hot: bool) -> Any:
+    if column.categories and one_hot:
+        return OneHotEncoder(categories=[column.categories], handle_unknown="ignore")
+    if column.categories:
+        return OrdinalEncoder(
+            categories=[column.categories],
+            handle_unknown="use_encoded_value",
+            unknown_value=len(column.categories),
+        )
+    return make_pipeline(
+        SimpleImputer(strategy="median"),
+        KBinsDiscretizer(
+            column.codes, encode="onehot" if one_hot else "ordinal", strategy="uniform"
+        ),
+    )
