@@ -1,6 +1,5 @@
 """Each row's cheapest evasion, streamed so that no edited row is kept."""
 
-import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,7 +8,6 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from advgame.adversary import Adversary, Attack
-from advgame.adversary.adversary import CHUNK_ROWS
 from advgame.instances import take
 from advgame.progress import track
 from solvers import Status
@@ -50,7 +48,7 @@ def _stream(
 ) -> Iterator[tuple[Attack, Any]]:
     done = 0
     attacks = adversary.attack_chunks(instances, budgets)
-    for attack in track(attacks, "Attacking", math.ceil(len(budgets) / CHUNK_ROWS), progress):
+    for attack in track(attacks, "Attacking", len(adversary.chunks(instances)), progress):
         lower_bound = np.select(
             [attack.status == Status.OPTIMAL, attack.status == Status.INFEASIBLE],
             [attack.cost, budgets[done : done + len(attack)]],

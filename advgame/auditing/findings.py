@@ -1,10 +1,10 @@
 """The result of an audit."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from os import PathLike
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -16,6 +16,7 @@ from advgame.files import write_atomically, write_csv
 from advgame.instances import Rows
 from advgame.utilities import Utilities
 
+FALSE_POSITIVE_RATE = 0.01
 _QUANTILES = {"min": 0.0, "q25": 0.25, "median": 0.5, "q75": 0.75, "max": 1.0}
 
 
@@ -66,7 +67,7 @@ class Audit:
     max_budget: float
     origin: Origin
     defences: Any = None
-    defences_note: str = "Not compared, since that needs the training data."
+    defences_note: str = "Not compared: with_defences does that, given the training rows."
 
     @cached_property
     def outcomes(self) -> dict[str, int]:
@@ -139,6 +140,15 @@ class Audit:
                 "exact": found == proved,
             }
         )
+
+    def with_defences(self, *arguments: Any, **options: Any) -> Self:
+        """This audit with the result of `compare_defences(*arguments, **options)` in its report."""
+        from advgame.comparison import compare_defences
+
+        fixed = {"utilities": self.utilities, "false_positive_rate": FALSE_POSITIVE_RATE}
+        table = compare_defences(*arguments, **fixed, **options)
+        note = "Each defence is fitted on the training rows and attacked on the held-out ones."
+        return replace(self, defences=table, defences_note=note)
 
     def source(self, row: int) -> str:
         """The name of the row at this position."""

@@ -37,6 +37,7 @@ def json_report(audit: Audit) -> str:
         "retried": len(audit.retried),
         "examples": [{"source": audit.source(e.row), **asdict(e)} for e in audit.examples],
         "defences": audit.defences,
+        "defences_skipped": {} if audit.defences is None else audit.defences.attrs["skipped"],
         "defences_note": audit.defences_note,
     }
     return json.dumps(_plain(report), indent=2, allow_nan=False)

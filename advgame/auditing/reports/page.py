@@ -3,11 +3,13 @@
 import html
 from collections.abc import Iterable, Iterator, Sequence
 from importlib.resources import files
+from typing import Any
 
 from advgame.auditing.examples import Example
 from advgame.auditing.findings import Audit
 from advgame.auditing.reports import wording
 from advgame.auditing.reports.chart import draw_curve
+from advgame.auditing.reports.defences import defence_sections
 from advgame.files import escape_terminal
 
 _CONTEXT = 160
@@ -48,7 +50,7 @@ def html_report(audit: Audit) -> str:
 {_section(wording.costs(audit))}
 {_section(wording.fixes(audit))}
 {examples and f"<section><h2>Sample evasions</h2>{examples}</section>"}
-{_section(wording.defences(audit))}
+{"".join(map(_section, defence_sections(audit)))}
 </main>
 </body>
 </html>
@@ -86,18 +88,15 @@ def _example(audit: Audit, example: Example) -> str:
     if message := "".join(_highlight(example)):
         body = f'<p class="message">{message}</p>'
     else:
-        keys = ("feature", "old", "new", "count", "cost")
-        lines = (
-            [
-                "" if value is None else wording.number(value) if key == "cost" else str(value)
-                for key in keys
-                for value in [edit[key]]
-            ]
-            for edit in example.edits
-        )
-        body = _table(["Feature", "From", "To", "Times", "Cost"], lines)
+        body = _table(["Feature", "From", "To", "Cost"], map(_edit_cells, example.edits))
     title = f"<bdi>{_escape(audit.source(example.row))}</bdi>"
     return f"<article><h3>{title} <small>{wording.caption(example)}</small></h3>{body}</article>"
+
+
+def _edit_cells(edit: dict[str, Any]) -> list[str]:
+    times = f" (x{edit['count']})" * (edit["count"] > 1)
+    values = ["" if edit[side] is None else str(edit[side]) for side in ("old", "new")]
+    return [edit["feature"] + times, *values, wording.number(edit["cost"])]
 
 
 def _highlight(example: Example) -> Iterator[str]:

@@ -11,6 +11,7 @@ from rich.text import Text
 
 from advgame.auditing.findings import Audit
 from advgame.auditing.reports import wording
+from advgame.auditing.reports.defences import defence_sections
 from advgame.files import escape_terminal
 
 
@@ -42,7 +43,8 @@ def _parts(audit: Audit) -> Iterator[RenderableType]:
         if example.original is not None:
             yield _excerpt(example.original, 150, "dim")
         yield _excerpt(audit.results["edits"].iloc[example.row], 400, "cyan")
-    yield from _section(wording.defences(audit))
+    for section in defence_sections(audit):
+        yield from _section(section)
 
 
 def _section(section: wording.Section) -> Iterator[RenderableType]:

@@ -29,7 +29,7 @@ def facts(audit: Audit) -> list[tuple[str, str]]:
     origin, rows = audit.origin, len(audit.results)
     part = f"all {rows:,} rows" if rows == origin.rows else f"{rows:,} held-out rows"
     reward = "each row's own reward" if audit.reward is None else number(audit.reward)
-    worth = "{} caught, {} blocked, {} missed, {} passed"
+    worth = "{} if caught, {} if blocked in error, {} if missed, {} if rightly passed"
     return [
         ("Read", origin.data),
         ("Model", origin.model),
@@ -125,7 +125,7 @@ def fixes(audit: Audit) -> Section:
     if not audit.fixes["exact"].all():
         text += " Lines marked * are the best found, not proved."
     median = _cost(quantile(audit.results["cost"].iloc[audit.retried], 0.5), audit)
-    lines = [["nothing", "", "", f"{audit.after.detection:.1%}", median, ""]]
+    lines = [["(nothing)", "", "", f"{audit.after.detection:.1%}", median, ""]]
     lines += [
         [
             _name_lock(fix.features) + " *" * (not fix.exact),
@@ -139,10 +139,6 @@ def fixes(audit: Audit) -> Section:
     ]
     header = ["Locked", "Used by", "Stopped", "Detection", "Median cost", "Mean rise"]
     return Section("What to fix", text, header, lines)
-
-
-def defences(audit: Audit) -> Section:
-    return Section("Defences", audit.defences_note)
 
 
 def caption(example: Example) -> str:

@@ -1,0 +1,99 @@
+"""`advgame audit`: from labelled data to a report."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Exit, Option
+
+from advgame.cli.options import Json, Labels, Layout, ModelChoice, Payoffs, Seed, ThreatChoice
+from advgame.cli.output import check_output, tell
+
+if TYPE_CHECKING:
+    from advgame.auditing import Audit
+
+
+def _report(*names: str, help: str, **settings: Any) -> Any:
+    return Option(*names, help=help, rich_help_panel="The report", **settings)
+
+
+def audit(
+    data: Annotated[
+        Path | None,
+        Argument(
+            help="Labelled mail or a table: a file, folder or archive. By default, synthetic."
+        ),
+    ] = None,
+    *,
+    model: ModelChoice,
+    test_size: Annotated[float, Option(help="The share held out, without --model.")] = 0.25,
+    jobs: Annotated[int, Option(help="Parallel jobs; -1 uses every core.")] = 1,
+    seed: Seed = 0,
+    as_json: Json = False,
+    html: Annotated[Path | None, _report(help="Write a page.", metavar="FILE")] = None,
+    csv: Annotated[Path | None, _report(help="Write a line per row.", metavar="FILE")] = None,
+    fail_under: Annotated[
+        float | None,
+        _report(help="Exit with 1 if proved detection under attack is lower.", metavar="SHARE"),
+    ] = None,
+    compare: Annotated[
+        bool | None,
+        _report(help="Train and compare defences. By default, on small data without --model."),
+    ] = None,
+    max_budget: Annotated[
+        float | None, _report(help="Where the security curve ends.", metavar="N")
+    ] = None,
+    locks: Annotated[int, _report(help="Leading features to try locking.", min=0)] = 5,
+    examples: Annotated[int, _report(help="Evasions to show in full.", min=0)] = 3,
+    threat: ThreatChoice,
+    payoffs: Payoffs,
+    labels: Labels,
+    layout: Layout,
+) -> None:
+    """Find how cheaply a model is evaded, by which edits, and what to fix.
+
+    Without --model, naive Bayes is trained on part of DATA and attacked on the rest.
+    """
+    if fail_under is not None and not 0 <= fail_under <= 1:
+        raise ValueError(f"--fail-under takes a share from 0 to 1, such as 0.9, not {fail_under:g}")
+    for output in (html, csv):
+        check_output(output, data, model.model, Path(threat.threat or ""), threat.synonyms)
+    if html and csv and html.resolve() == csv.resolve():
+        raise ValueError("--html and --csv name the same file")
+
+    from advgame.cli.audit_subject import read_subject
+
+    utilities = payoffs.utilities()
+    subject = read_subject(data, model, threat, labels, layout, utilities, test_size, seed)
+    if fail_under is not None and subject.is_aware:
+        raise ValueError("--fail-under needs proofs, and there are none for an aware classifier")
+    report = subject.audit(
+        utilities=utilities, max_budget=max_budget, locks=locks, examples=examples, n_jobs=jobs
+    )
+    report = subject.add_defences(report, compare)
+    if html:
+        report.to_html(html)
+    if csv:
+        report.to_csv(csv)
+    _print(report, as_json)
+    tell(*(f"Wrote {path}." for path in (html, csv) if path))
+    if fail_under is not None and report.proved.detection < fail_under:
+        unknown = report.outcomes["unknown"]
+        tell(
+            f"failed: proved detection under attack is {report.proved.detection:.6g}, under "
+            f"{fail_under:g}" + f"; {unknown:,} unknown rows count as missed" * bool(unknown)
+        )
+        raise Exit(1)
+
+
+def _print(report: "Audit", as_json: bool) -> None:
+    from rich.console import Console
+
+    from advgame.auditing.reports.terminal import terminal_report
+
+    if as_json:
+        print(report.to_json())
+    elif sys.stdout.isatty():
+        Console().print(terminal_report(report))
+    else:
+        print(report)

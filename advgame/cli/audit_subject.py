@@ -1,0 +1,169 @@
+"""What `advgame audit` examines: the data, the model and the threat that its options name."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from advgame.auditing import Audit, Origin, audit
+from advgame.cli import options
+from advgame.files import Dataset
+from advgame.files.classes import label_key
+from advgame.models import SavedModel
+from advgame.recipes import Scenario, choose_scenario, default_model
+from advgame.synthetic import SYNONYMS, synthetic_claims, synthetic_mail
+from advgame.threats import Synonyms
+from advgame.utilities import Utilities
+
+# Up to these sizes, comparing the defences adds a few seconds.
+QUICK_CHARACTERS, QUICK_CELLS = 1_000_000, 50_000
+
+
+@dataclass(frozen=True)
+class Subject:
+    """`model` is attacked on `audited`. It was fitted on `training`, or else came from `file`."""
+
+    dataset: Dataset
+    model: SavedModel
+    scenario: Scenario
+    audited: Dataset
+    test_size: float
+    seed: int
+    training: Dataset | None = None
+    file: Path | None = None
+
+    @property
+    def is_aware(self) -> bool:
+        return self.model.target is not self.model.estimator
+
+    def audit(self, **settings: Any) -> Audit:
+        dataset, scenario = self.dataset, self.scenario
+        report = audit(
+            self.model.target,
+            *self._labelled(self.audited),
+            scenario.threat,
+            scenario.reward,
+            pos_label=self.model.pos_label,
+            reference=None if dataset.is_text else dataset.instances,
+            progress=True,
+            **settings,
+        )
+        origin = Origin(
+            len(dataset),
+            int(dataset.malicious.sum()),
+            dataset.description,
+            self._describe_model(report.origin.model),
+            scenario.description,
+            self.audited.sources,
+        )
+        return replace(report, origin=origin)
+
+    def add_defences(self, report: Audit, wanted: bool | None) -> Audit:
+        """With the comparison if it is wanted, or by default if it is quick; else with why not."""
+        if reason := self._reason_to_skip(wanted):
+            return replace(report, defences_note=f"Not compared: {reason}.")
+        if self.training is None:
+            training, test = self.dataset.split(self.test_size, self.seed)
+        else:
+            training, test = self.training, self.audited
+        report = report.with_defences(
+            self.model.target,
+            *self._labelled(training),
+            *self._labelled(test),
+            self.scenario.threat,
+            self.scenario.reward,
+            pos_label=self.model.pos_label,
+            random_state=self.seed,
+            progress=True,
+        )
+        note = (
+            f"Each defence is fitted on {len(training):,} rows and attacked on the other "
+            f"{len(test):,}, of which {test.malicious.sum():,} are malicious."
+        )
+        return replace(report, defences_note=note)
+
+    def _reason_to_skip(self, wanted: bool | None) -> str | None:
+        if wanted is not None:
+            return None if wanted else "--no-compare was given"
+        if self.training is None:
+            return (
+                "with --model nothing is trained. --compare fits copies of it on part of the data"
+            )
+        instances = self.dataset.instances
+        if self.dataset.is_text:
+            quick = sum(map(len, instances)) <= QUICK_CHARACTERS
+        else:
+            quick = instances.size <= QUICK_CELLS
+        return None if quick else "training six defences on this much data is slow. Add --compare"
+
+    def _labelled(self, part: Dataset) -> tuple[Any, Any]:
+        """The instances, and their labels in the model's own classes."""
+        classes = np.asarray(self.model.estimator.classes_)
+        return part.instances, classes[(part.malicious == (classes[1] == self.model.pos_label)) * 1]
+
+    def _describe_model(self, steps: str) -> str:
+        if self.training is not None:
+            return f"{steps}, trained on {len(self.training):,} rows (seed {self.seed})"
+        text = f"{steps}, from {self.file}; its malicious class is {self.model.class_names[1]}"
+        if self.is_aware:
+            text += (
+                "\nEvery figure is of this plain model inside the aware classifier, which the "
+                "exact adversary cannot attack. --compare measures the aware defence."
+            )
+        return text
+
+
+def read_subject(
+    data: Path | None,
+    choice: options.ModelChoice,
+    threat: options.ThreatChoice,
+    labels: options.Labels,
+    layout: options.Layout,
+    utilities: Utilities,
+    test_size: float,
+    seed: int,
+) -> Subject:
+    if choice.model is not None:
+        if data is None:
+            raise ValueError("name the DATA to audit this model on")
+        dataset, model = _read_for(choice.require(), data, labels, layout)
+        scenario = threat.build(dataset.instances, model)
+        return Subject(dataset, model, scenario, dataset, test_size, seed, file=choice.model)
+    if data is None:
+        dataset, scenario = _synthetic(threat, seed)
+    else:
+        dataset = labels.read(data, layout)
+        scenario = threat.build(dataset.instances)
+    training, test = dataset.split(test_size, seed)
+    estimator = default_model(training.instances, scenario, "none", utilities, seed)
+    model = SavedModel(estimator.fit(training.instances, training.malicious), True, ("", ""))
+    return Subject(dataset, model, scenario, test, test_size, seed, training)
+
+
+def _read_for(
+    model: SavedModel, data: Path, labels: options.Labels, layout: options.Layout
+) -> tuple[Dataset, SavedModel]:
+    dataset = labels.read(
+        data, replace(layout, categorical=layout.categorical or model.string_columns)
+    )
+    malicious = dataset.class_names[1]
+    model = model.knowing(malicious)
+    if label_key(malicious) == label_key(model.class_names[0]):
+        raise ValueError(
+            f"the data's malicious class is {malicious!r}, but the model was trained to flag "
+            f"{model.class_names[1]!r}; name that with --positive"
+        )
+    return replace(dataset, instances=model.conform(dataset.instances)), model
+
+
+def _synthetic(threat: options.ThreatChoice, seed: int) -> tuple[Dataset, Scenario]:
+    if threat.threat == "any-column":
+        dataset = Dataset(*synthetic_claims(random_state=seed), "synthetic claims")
+    else:
+        dataset = Dataset(*synthetic_mail(random_state=seed), "synthetic mail")
+    if threat.threat == "synonyms" and threat.synonyms is None:
+        # The package's own table, so that this runs without WordNet.
+        scenario = choose_scenario(dataset.instances, reward=threat.reward)
+        return dataset, replace(scenario, threat=Synonyms(SYNONYMS), name="synonyms")
+    return dataset, threat.build(dataset.instances)
