@@ -82,7 +82,8 @@ def gather_window(
             if frame.groups == len(groups):
                 return NEEDS_CHOICES
             is_single = step.stop == step.first + 1
-            if not (is_single and last_move == (cheapest.cost, cheapest.gain)):
+            is_copy = is_single and last_move == (cheapest.cost, cheapest.gain)
+            if not (is_copy and space.choices[frame.choices_end - 1].feature < step.feature):
                 space.group_of[source] = frame.groups
                 _open_group(frame, groups[frame.groups], source, is_single)
             last_move = (cheapest.cost, cheapest.gain) if is_single else (-1.0, -1.0)
