@@ -118,8 +118,12 @@ def _as_instances(instances: Any) -> Any:
         return sparse.csr_array(instances)
     if isinstance(instances, pd.DataFrame):
         return instances
-    if isinstance(next(iter(instances), ""), str):
-        return as_texts(list(instances))
+    if not isinstance(instances, np.ndarray):
+        instances = list(instances)
+    if not len(instances):
+        raise ValueError("there are no instances")
+    if isinstance(instances[0], str):
+        return as_texts(instances)
     return pd.DataFrame(instances).to_numpy()
 
 

@@ -77,18 +77,18 @@ class WordCosts:
 
     def costs_from(self, origins: Indices, budget: Floats) -> Floats:
         """Shape (origins, rows). A cost that is not under its `budget` may stand for any such."""
-        sources, cap = self._held[origins], 2 * budget.max() + 1
-        entering = _lacking(self._held, sources, np.minimum(self._enter, cap)).T
-        leaving = _lacking(sources, self._held, np.minimum(self._leave, cap))
+        sources = self._held[origins]
+        entering = _lacking(self._held, sources, self._enter).T
+        leaving = _lacking(sources, self._held, self._leave)
         if not self._swaps:
             return entering + leaving
         # One swap can take a word out and bring another in, so this is only a lower bound.
         total = np.maximum(entering, leaving)
         for i, target in np.argwhere(total < budget[:, None]).tolist():
-            total[i, target] = self._cheapest_matching(origins[i], target, cap)
+            total[i, target] = self._cheapest_matching(origins[i], target)
         return total
 
-    def _cheapest_matching(self, origin: int, target: int, cap: float) -> float:
+    def _cheapest_matching(self, origin: int, target: int) -> float:
         """Match each occurrence in `origin` to one in `target` or to deletion; append the rest."""
         held, ends = self._held.indices, self._held.indptr
         old, new = (held[ends[row] : ends[row + 1]] for row in (origin, target))
@@ -101,12 +101,18 @@ class WordCosts:
         cost[: len(old), len(new) :] = self._delete[old][:, None]
         again = np.isin(new_words, old_words)
         cost[len(old) :, : len(new)] = np.where(again, self._again[new], self._append[new])
-        return float(cost[linear_sum_assignment(np.minimum(cost, cap))].sum())
+        # The solver raises where no matching is possible, so give the impossible a high price.
+        prohibitive = 1 + cost[np.isfinite(cost)].sum()
+        return float(cost[linear_sum_assignment(np.minimum(cost, prohibitive))].sum())
 
 
 def _lacking(rows: Any, others: Any, weight: Floats) -> Floats:
     """For each pair, the weight of the columns that the row holds and the other lacks."""
-    weighted = rows @ sparse.diags_array(weight)
-    return np.asarray(
-        np.maximum(weighted.sum(axis=1)[:, None] - (weighted @ others.T).toarray(), 0)
-    )
+
+    def total(finite: Any) -> Any:
+        weighted = rows @ sparse.diags_array(finite, dtype=float)
+        return weighted.sum(axis=1)[:, None] - (weighted @ others.T).toarray()
+
+    impossible = np.isinf(weight)
+    possible = np.maximum(total(np.where(impossible, 0, weight)), 0)
+    return np.where(total(impossible) > 0, np.inf, possible)

@@ -72,6 +72,12 @@ def test_costs_between_bags_of_words_equal_brute_force(threat, as_texts):
     assert moves(found, 2.55) == pytest.approx(expected)
 
 
+def test_a_huge_reward_does_not_blur_small_costs():
+    texts, threat = iter(["aa cc", "aa cc bb"]), AddWords(0.3, protected=["aa", "cc"])
+    found = empirical_equilibrium(texts, [1, 0], threat, 1e15)
+    assert moves(found, 1e15) == pytest.approx({(0, 0): 0, (0, 1): 0.3})
+
+
 @pytest.fixture
 def claims():
     rows = list(product(["web", "agent", None], [20, 30, 45], [4.0, 9.0]))
