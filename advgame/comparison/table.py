@@ -10,6 +10,7 @@ from sklearn.utils.validation import check_consistent_length
 
 from advgame.comparison.attackers import ATTACKERS, Attackers
 from advgame.comparison.defences import DEFENCES, Workshop
+from advgame.hardened.threshold import TIE
 from advgame.instances import take
 from advgame.labels import read_labels
 from advgame.names import require_known
@@ -27,8 +28,6 @@ COLUMNS = (
     "detection_at_fpr",
     "model",
 )
-# Copies of an innocent row must not be flagged by a rounding error in their score.
-_TIE = 1e-9
 
 
 def compare_defences(
@@ -96,7 +95,7 @@ def compare_defences(
             continue
         scores = defence.score(innocent)
         blocked = scores > defence.threshold
-        level = np.quantile(scores, 1 - false_positive_rate, method="inverted_cdf") + _TIE
+        level = np.quantile(scores, 1 - false_positive_rate, method="inverted_cdf") + TIE
         outcomes = attackers.face(defence, level)
         for attacker, (deployed, levelled, exact) in zip(ATTACKERS, outcomes, strict=True):
             caught = deployed > defence.threshold

@@ -21,9 +21,9 @@ from advgame.instances import Rows
 type Floats = NDArray[np.float64]
 type Pullback = Callable[[Floats], tuple[Floats, float]]
 
-_TEMPERATURE = 0.03
+_TEMPERATURE = 0.02
 # Each row takes the best of a few prices; these are price * budget, in log odds.
-_LEAST_OUTLAY, _MOST_OUTLAY, _PRICES = 0.5, 24.0, 9
+_LEAST_OUTLAY, _MOST_OUTLAY, _PRICES = 0.1, 24.0, 12
 # A budget of this many of the dearest move is as good as an infinite one.
 _ENDLESS = 1e4
 # Thousands of words end on their floors. Were those level, certifying would be subset sum.

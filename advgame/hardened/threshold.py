@@ -9,6 +9,8 @@ from advgame.hardened.problem import Oracle
 from advgame.instances import Rows
 from advgame.utilities import Utilities
 
+# A threshold is this far above a score that it must spare, so that rounding cannot flag it.
+TIE = 1e-6
 _HALVINGS = 8
 # In units of the distance between the classes' median scores.
 _BANDWIDTH, _RANGE = 0.03, 8
@@ -40,7 +42,7 @@ def best_threshold(
     would cling to the highest of them.
     """
     centre = np.median(scores[~malicious])
-    distance = abs(np.median(scores[malicious]) - centre) or scores.std() or 1.0
+    distance = max(np.median(scores[malicious]) - centre, scores.std() / 2) or 1.0
     step = distance * _BANDWIDTH / _STEPS_PER_BANDWIDTH
     offsets = np.clip(scores - gain - centre, -_RANGE * distance, _RANGE * distance)
     places, place = np.unique(np.rint(offsets / step), return_inverse=True)
@@ -48,5 +50,9 @@ def best_threshold(
     spare = 8 * _STEPS_PER_BANDWIDTH
     candidates = np.arange(places[0] - spare, places[-1] + spare + 1)
     profit = expit((places - candidates[:, None]) / _STEPS_PER_BANDWIDTH) @ worth
+    best = candidates[profit.argmax()]
+    threshold = centre + step * best
+    if best > places[-1]:  # flagging nothing is best, and that includes the clipped scores
+        threshold = max(threshold, (scores - gain).max() + step)
     flagging_none = utilities.per_instance(malicious, 0).mean()
-    return centre + step * candidates[profit.argmax()], flagging_none + profit.max() / len(scores)
+    return threshold, flagging_none + profit.max() / len(scores)

@@ -30,6 +30,15 @@ class Fit(NamedTuple):
     price: float
 
 
+class Setting(NamedTuple):
+    """`strength` weighs the penalty. With `resignation` q > 0 a malicious row loses at most 1/q,
+    so rows that the attacker wins anyway stop pulling at the weights.
+    """
+
+    strength: float
+    resignation: float = 0.0
+
+
 class Trainer:
     """Fits weights to some `rows` of a problem. An innocent row counts `innocent_weight` times."""
 
@@ -38,6 +47,7 @@ class Trainer:
     ) -> None:
         self._features, malicious = problem.features[rows], malicious[rows]
         self._exposure = problem.exposure.take(rows)
+        self._malicious = np.flatnonzero(malicious)
         self._importance = np.where(malicious, 1, innocent_weight)
         self._curvature = _TYPICAL_CURVATURE * (self._features**2).sum(axis=0)
         self._variance = np.ones(self._features.shape[1])
@@ -52,29 +62,33 @@ class Trainer:
             self._noise.resize(self._features.shape)
         self._features_by_column, self._noise_by_column = self._features.T, self._noise.T
 
-    def loss(self, fit: Fit, strength: float) -> tuple[float, Fit]:
+    def loss(self, fit: Fit, setting: Setting) -> tuple[float, Fit]:
         """The objective and its gradient."""
         weights = fit.weights
         gain, pullback = self._exposure.gain(weights, fit.price)
         score = self._features @ weights + fit.bias - gain
         margin = self._stretch * score - self._noise @ weights**2
-        pull = self._importance * expit(-margin)
+        losses, pull = np.logaddexp(0, -margin), self._importance * expit(-margin)
+        if setting.resignation:
+            hope = np.exp(-setting.resignation * losses[self._malicious])
+            losses[self._malicious] = (1 - hope) / setting.resignation
+            pull[self._malicious] *= hope
         by_score = -pull * self._stretch
         by_weight, by_price = pullback(-by_score)
-        shrinkage = strength * weights / self._variance
+        shrinkage = setting.strength * weights / self._variance
         by_weight += self._features_by_column @ by_score + shrinkage
         by_weight += 2 * weights * (self._noise_by_column @ pull)
-        value = self._importance @ np.logaddexp(0, -margin) + shrinkage @ weights / 2
+        value = self._importance @ losses + shrinkage @ weights / 2
         return value, Fit(by_weight, by_score.sum(), by_price)
 
-    def fit(self, strength: float, start: Fit | None = None) -> Fit:
+    def fit(self, setting: Setting, start: Fit | None = None) -> Fit:
         """Minimise the loss, over variables in which the floor under a word's weight is a box.
 
         They are `weights + price * append_cost`, the bias and the price, each scaled by a guess
         at the loss's curvature.
         """
         cost, budget = self._exposure.append_cost, self._exposure.budget
-        curvature = strength / self._variance + self._curvature
+        curvature = setting.strength / self._variance + self._curvature
         of_price = curvature @ cost**2 + _TYPICAL_CURVATURE * budget @ budget
         scale = np.append(curvature, [1, of_price or 1]) ** -0.5
 
@@ -83,7 +97,7 @@ class Trainer:
             return Fit(point[:-2] - point[-1] * cost, point[-2], point[-1])
 
         def objective(variables: Floats) -> tuple[float, Floats]:
-            value, slope = self.loss(unpack(variables), strength)
+            value, slope = self.loss(unpack(variables), setting)
             by_price = slope.price - slope.weights @ cost if cost.any() else 0
             return value, np.append(slope.weights, [slope.bias, by_price]) * scale
 

@@ -3,6 +3,7 @@
 import math
 import warnings
 from collections.abc import Sequence
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,13 +12,14 @@ from numpy.typing import NDArray
 from advgame.files.splitting import fold_rows
 from advgame.hardened.exposure import Floats
 from advgame.hardened.problem import Problem
-from advgame.hardened.threshold import best_threshold, largest_gain
-from advgame.hardened.training import Fit, Trainer
+from advgame.hardened.threshold import TIE, best_threshold, largest_gain
+from advgame.hardened.training import Fit, Setting, Trainer
 from advgame.instances import Rows
 from advgame.utilities import Utilities
 
 type Folds = list[tuple[Rows, Rows]]
 
+_RESIGNATION = 0.5
 _SHARP = 1e-6
 
 
@@ -27,6 +29,16 @@ class Tuned(NamedTuple):
     fit: Fit
     strength: float
     utility: float
+
+
+class _Trial(NamedTuple):
+    """A fit per fold, and for each row its held-out score and the bound on the attacker's gain."""
+
+    utility: float
+    setting: Setting
+    fits: list[Fit]
+    scores: Floats
+    bounds: Floats
 
 
 def make_folds(features: Any, malicious: NDArray[np.bool_], count: int, seed: int | None) -> Folds:
@@ -47,28 +59,39 @@ def tune(
 ) -> Tuned:
     """Compare the strengths under the attacker's bound; place the threshold by the exact oracle."""
     innocent_weight = math.sqrt(utilities.block_loss / utilities.miss_loss)
-    strengths = sorted(strengths, reverse=True)
-    scores, bounds = np.empty((2, len(strengths), len(malicious)))
-    paths = []
-    for train, test in folds:
-        trainer = Trainer(problem, malicious, train, innocent_weight)
-        features, exposure = problem.features[test], problem.exposure.take(test)
-        path: list[Fit] = []
-        for k, strength in enumerate(strengths):
-            path.append(fit := trainer.fit(strength, path[-1] if path else None))
-            scores[k, test] = features @ fit.weights + fit.bias
-            bounds[k, test] = exposure.gain(fit.weights, fit.price, _SHARP)[0]
-        paths.append(path)
-    trials = zip(scores, bounds, strict=True)
-    best = int(np.argmax([best_threshold(*trial, malicious, utilities)[1] for trial in trials]))
+    trainers = [Trainer(problem, malicious, train, innocent_weight) for train, _ in folds]
+    tests = [(rows, problem.features[rows], problem.exposure.take(rows)) for _, rows in folds]
 
-    fits, gain = [path[best] for path in paths], bounds[best]
-    for fit, (_, test) in zip(fits, folds, strict=True):
-        gain[test] = largest_gain(problem.oracle(fit.weights), test, reward[test], gain[test])
-    threshold, _ = best_threshold(scores[best], gain, malicious, utilities)
-    utility = utilities.score(malicious, scores[best] - gain > threshold)
+    def attempt(setting: Setting, starts: Sequence[Fit | None]) -> _Trial:
+        fits = [t.fit(setting, start) for t, start in zip(trainers, starts, strict=True)]
+        scores, bounds = np.empty((2, len(malicious)))
+        for fit, (rows, features, exposure) in zip(fits, tests, strict=True):
+            scores[rows] = features @ fit.weights + fit.bias
+            bounds[rows] = exposure.gain(fit.weights, fit.price, _SHARP)[0]
+        _, utility = best_threshold(scores, bounds, malicious, utilities)
+        return _Trial(utility, setting, fits, scores, bounds)
 
-    start = Fit(*(np.mean(part, axis=0) for part in zip(*fits, strict=True)))
+    trials: list[_Trial] = []
+    for strength in sorted(strengths, reverse=True):
+        trials.append(
+            attempt(Setting(strength), trials[-1].fits if trials else [None] * len(folds))
+        )
+    convex = max(trials, key=attrgetter("utility"))
+    resigned = attempt(Setting(convex.setting.strength, _RESIGNATION), convex.fits)
+    best = max(convex, resigned, key=attrgetter("utility"))
+
+    gain = best.bounds
+    for fit, (_, rows) in zip(best.fits, folds, strict=True):
+        gain[rows] = largest_gain(problem.oracle(fit.weights), rows, reward[rows], gain[rows])
+    threshold, _ = best_threshold(best.scores, gain, malicious, utilities)
+    utility = utilities.score(malicious, best.scores - gain > threshold)
+
+    start = Fit(*(np.mean(part, axis=0) for part in zip(*best.fits, strict=True)))
     trainer = Trainer(problem, malicious, np.arange(len(malicious)), innocent_weight)
-    fit = trainer.fit(strengths[best], start)
-    return Tuned(fit._replace(bias=fit.bias - threshold), strengths[best], utility)
+    fit = trainer.fit(best.setting, start)
+    # Refitting can move the scores, and must not block more than the folds did.
+    spared = np.mean(best.scores[~malicious] <= threshold)
+    if spared:
+        innocent = (problem.features @ fit.weights + fit.bias)[~malicious]
+        threshold = max(threshold, np.quantile(innocent, spared, method="inverted_cdf") + TIE)
+    return Tuned(fit._replace(bias=fit.bias - threshold), best.setting.strength, utility)
