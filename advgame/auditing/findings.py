@@ -55,6 +55,7 @@ class Audit:
     fixes : a DataFrame with a line per set of locked features.
     retried : the positions of the evaded rows that were attacked again for `fixes`.
     examples : a few evasions in full.
+    uses_reference : whether a table of data stands for the values that a column can take.
     defences : the comparison of defences, or None if it was not run.
     defences_note : how it was run, or why not.
     """
@@ -65,6 +66,7 @@ class Audit:
     examples: list[Example]
     utilities: Utilities
     max_budget: float
+    uses_reference: bool
     origin: Origin
     defences: Any = None
     defences_note: str = "Not compared: with_defences does that, given the training rows."

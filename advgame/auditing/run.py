@@ -68,7 +68,8 @@ def audit(
     """
     if locks < 0 or examples < 0:
         raise ValueError("the numbers of locks and examples must not be negative")
-    if reference is None and isinstance(threat, TableThreat):
+    on_table = isinstance(threat, TableThreat)
+    if reference is None and on_table:
         reference = instances
     adversary = Adversary(model, threat, reward, reference=reference, **options)
     instances = adversary.read_instances(instances)
@@ -99,7 +100,7 @@ def audit(
     own = (getattr(part, "utilities", None) for part in (model, adversary.margin.classifier))
     utilities = utilities or next(filter(None, own), Utilities())
     origin = _describe(adversary, instances, malicious)
-    return Audit(results, fixes, retried, shown, utilities, max_budget, origin)
+    return Audit(results, fixes, retried, shown, utilities, max_budget, on_table, origin)
 
 
 def _find_malicious(labels: ArrayLike, rows: int, margin: Margin) -> NDArray[np.bool_]:

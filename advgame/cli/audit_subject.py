@@ -32,6 +32,8 @@ class Subject:
     seed: int
     training: Dataset | None = None
     file: Path | None = None
+    rewards: Any = None
+    """Each row's reward, if it comes from a column that the model does not read."""
 
     @property
     def is_aware(self) -> bool:
@@ -43,7 +45,7 @@ class Subject:
             self.model.target,
             *self._labelled(self.audited),
             scenario.threat,
-            scenario.reward,
+            scenario.reward if self.rewards is None else self.rewards,
             pos_label=self.model.pos_label,
             reference=None if dataset.is_text else dataset.instances,
             progress=True,
@@ -128,8 +130,14 @@ def read_subject(
         if data is None:
             raise ValueError("name the DATA to audit this model on")
         dataset, model = _read_for(choice.require(), data, labels, layout)
-        scenario = threat.build(dataset.instances, model)
-        return Subject(dataset, model, scenario, dataset, test_size, seed, file=choice.model)
+        whole, conformed = dataset.instances, model.conform(dataset.instances)
+        scenario = threat.build(conformed if dataset.is_text else whole, model)
+        unread = isinstance(scenario.reward, str) and scenario.reward not in conformed
+        rewards = whole[scenario.reward] if unread else None
+        dataset = replace(dataset, instances=conformed)
+        return Subject(
+            dataset, model, scenario, dataset, test_size, seed, file=choice.model, rewards=rewards
+        )
     if data is None:
         dataset, scenario = _synthetic(threat, seed)
     else:
@@ -137,7 +145,8 @@ def read_subject(
         scenario = threat.build(dataset.instances)
     training, test = dataset.split(test_size, seed)
     estimator = default_model(training.instances, scenario, "none", utilities, seed)
-    model = SavedModel(estimator.fit(training.instances, training.malicious), True, ("", ""))
+    estimator.fit(training.instances, training.malicious)
+    model = SavedModel(estimator, True, dataset.class_names)
     return Subject(dataset, model, scenario, test, test_size, seed, training)
 
 
@@ -154,7 +163,7 @@ def _read_for(
             f"the data's malicious class is {malicious!r}, but the model was trained to flag "
             f"{model.class_names[1]!r}; name that with --positive"
         )
-    return replace(dataset, instances=model.conform(dataset.instances)), model
+    return dataset, model
 
 
 def _synthetic(threat: options.ThreatChoice, seed: int) -> tuple[Dataset, Scenario]:

@@ -11,6 +11,8 @@ from advgame.auditing.costs import quantile
 from advgame.auditing.examples import Example
 from advgame.auditing.findings import Audit, Performance
 
+_VALUES = "a column may take those that the threat or the model lists, or else those in the data"
+
 
 class Section(NamedTuple):
     """A heading, a few sentences and perhaps a table, whose first column names its lines."""
@@ -35,6 +37,7 @@ def facts(audit: Audit) -> list[tuple[str, str]]:
         ("Model", origin.model),
         ("Audited", f"{part}, {audit.positives:,} of them malicious"),
         ("Threat", origin.threat),
+        *[("Values", _VALUES)] * audit.uses_reference,
         ("Reward", f"an evasion must cost less than {reward}"),
         ("Utilities", worth.format(*map(number, astuple(audit.utilities)))),
     ]
@@ -161,13 +164,14 @@ def _name_lock(features: Sequence[str]) -> str:
 
 
 def _round_budgets(audit: Audit) -> list[float]:
-    """A few budgets around the reward, without those at which nothing changes any more."""
+    """Round budgets from a tenth of the reward to five times it, or to the curve's last step."""
     scale = typical_reward(audit)
-    budgets = scale * np.array([0, 0.1, 0.25, 0.5, 1, 2, 5])
     steps = audit.curve()["budget"]
-    last = max(scale, 2 * steps[np.isfinite(steps)].max())
-    budgets = budgets[budgets <= min(last, audit.max_budget)]
-    return sorted({*(float(f"{b:.12g}") if b != scale else b for b in budgets), audit.max_budget})
+    last = min(5 * scale, steps[np.isfinite(steps)].max())
+    power = math.floor(math.log10(scale))
+    series = (float(f"{digit}e{power + shift}") for shift in (-1, 0, 1) for digit in (1, 2, 5))
+    budgets = {budget for budget in series if scale / 10 <= budget <= last}
+    return sorted({0.0, *budgets, audit.reward or 0.0, audit.max_budget})
 
 
 def typical_reward(audit: Audit) -> float:

@@ -1,0 +1,163 @@
+import json
+
+import joblib
+import numpy as np
+import pandas as pd
+import pytest
+import skops.io
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+
+from advgame.cli import audit_subject, main
+from advgame.comparison import ATTACKERS, DEFENCES
+from advgame.synthetic import synthetic_mail
+from tests.advgame.auditing.cases import PRICES, cheapest_changes, table
+
+QUICK = ("--no-compare", "--locks", "0")
+
+
+@pytest.fixture
+def run(capsys, tmp_path, monkeypatch):
+    """Runs a command in an empty folder, and gives its exit code, stdout and stderr."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments, command="audit"):
+        with pytest.raises(SystemExit) as stop:
+            main([command, *map(str, arguments)])
+        return stop.value.code, *capsys.readouterr()
+
+    return run
+
+
+@pytest.fixture
+def report(run):
+    def report(*arguments):
+        code, out, err = run(*arguments, "--json")
+        assert code == 0, err
+        return json.loads(out, parse_constant=pytest.fail)
+
+    return report
+
+
+@pytest.fixture
+def mail(tmp_path):
+    """Writes mail.csv, and gives its texts and classes."""
+    texts, is_spam = synthetic_mail(200)
+    classes = np.where(is_spam, "spam", "ham")
+    pd.DataFrame({"label": classes, "text": texts}).to_csv(tmp_path / "mail.csv", index=False)
+    return texts, classes
+
+
+def test_without_data_it_audits_synthetic_mail_and_compares_defences(run, tmp_path):
+    code, out, _ = run("--html", "page.html", "--csv", "rows.csv")
+    assert code == 0
+    page = (tmp_path / "page.html").read_text("utf-8")
+    for words in ("synthetic mail", "exact at every budget", "What to fix", *DEFENCES):
+        assert words in out
+        assert words in page
+    rows = pd.read_csv("rows.csv")
+    assert len(rows) == 250
+    assert f"{(rows.outcome == 'evaded').sum()} evaded" in out
+
+
+def test_the_undefended_line_of_the_comparison_is_the_audit(report, mail):
+    found = report("mail.csv", "--reward", 3, "--locks", 0)
+    assert (found["rows"], found["positives"], found["audited"]["rows"]) == (200, 60, 50)
+    cells = {(cell["defence"], cell["attacker"]): cell for cell in found["defences"]}
+    assert len(cells) == len(DEFENCES) * len(ATTACKERS)
+    for attacker, key in [("none", "before"), ("informed", "after")]:
+        assert cells["none", attacker]["utility"] == pytest.approx(found[key]["utility"])
+
+
+def test_on_large_data_the_report_says_that_the_comparison_was_skipped(report, mail, monkeypatch):
+    monkeypatch.setattr(audit_subject, "QUICK_CHARACTERS", 1000)
+    found = report("mail.csv", "--locks", 0)
+    assert found["defences"] is None
+    assert "Add --compare" in found["defences_note"]
+
+
+@pytest.mark.parametrize("threat", ["add-length", "synonyms", "remove-words", "any-column"])
+def test_every_named_threat_runs_without_data(report, threat):
+    found = report("--threat", threat, *QUICK)
+    assert found["exact"]
+    assert found["after"]["missed"] > found["before"]["missed"]
+
+
+def test_a_model_is_audited_on_all_rows_and_nothing_is_trained(report, tmp_path, monkeypatch):
+    model, frame, labels = table()
+    amount = np.arange(len(frame)) % 4 / 2
+    frame.assign(amount=amount, label=labels).to_csv("claims.csv", index=False)
+    skops.io.dump(model, "model.skops")
+    prices = "".join(f"{name} = {cost}\n" for name, cost in PRICES.items())
+    (tmp_path / "threat.toml").write_text(f'reward = "amount"\n[columns]\n{prices}')
+    monkeypatch.setattr(LogisticRegression, "fit", lambda *_: pytest.fail("it was trained"))
+    found = report("claims.csv", "--model", "model.skops", "--threat", "threat.toml")
+    fraud = labels == "fraud"
+    costs = cheapest_changes(model, frame)[fraud]
+    assert found["audited"] == {"rows": 200, "positives": fraud.sum()}
+    assert found["after"]["missed"] == np.sum((costs == 0) | (costs < amount[fraud]))
+    assert "nothing is trained" in found["defences_note"]
+
+
+def test_fail_under_sets_the_exit_code(run, report, mail):
+    arguments = ("mail.csv", "--reward", 3, *QUICK)
+    detection = report(*arguments)["after"]["detection"]
+    assert run(*arguments, "--fail-under", detection)[0] == 0
+    code, out, err = run(*arguments, "--fail-under", detection + 0.001, "--json")
+    assert code == 1
+    assert json.loads(out)["rows"] == 200
+    assert "proved detection under attack" in err
+
+
+def test_fail_under_does_not_pass_on_unknown_rows(run, report, mail):
+    joblib.dump(make_pipeline(TfidfVectorizer(), LogisticRegression()).fit(*mail), "model.joblib")
+    arguments = ("mail.csv", "--model", "model.joblib", "--trust", "--reward", 2, *QUICK)
+    assert report(*arguments)["after"]["detection"] > 0.1
+    code, _, err = run(*arguments, "--fail-under", 0.1)
+    assert code == 1
+    assert "unknown rows count as missed" in err
+
+
+def test_an_aware_model_is_not_passed_off_as_proved(run, mail):
+    assert run("mail.csv", "--defence", "aware", command="train")[0] == 0
+    arguments = ("mail.csv", "--model", "model.json", *QUICK)
+    assert "plain model inside the aware classifier" in " ".join(run(*arguments)[1].split())
+    assert run(*arguments, "--fail-under", 0)[0] == 2
+    code, _, err = run(*arguments, "--positive", "ham")
+    assert code == 2
+    assert "trained to flag 'spam'" in err
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--fail-under", "90"], "a share from 0 to 1"),
+        (["--fail-under", "nan"], "a share from 0 to 1"),
+        (["mail.csv", "--csv", "mail.csv"], "also an input"),
+        (["--html", "same", "--csv", "same"], "the same file"),
+        (["--html", "nowhere/page.html"], "there is no folder"),
+        (["--model", "model.json"], "name the DATA"),
+        (["--max-budget", "-1"], "must not be negative"),
+        (["--test-size", "1"], "between 0 and 1"),
+    ],
+)
+def test_bad_options_end_in_one_line(run, mail, arguments, message):
+    code, out, err = run(*arguments)
+    assert (code, out, err.count("\n")) == (2, "", 1)
+    assert message in err
+
+
+@pytest.mark.parametrize(
+    ("file", "rows", "positives"),
+    [
+        ("credit-g.csv", 1000, 300),
+        ("phishing.arff", 11_055, 4898),
+        ("sms/SMSSpamCollection", 5574, 747),
+        ("spamassassin.tar.gz", 3000, 500),
+    ],
+)
+def test_public_data_goes_from_the_raw_file_to_a_report(report, data, file, rows, positives):
+    found = report(data / file, *QUICK)
+    assert (found["rows"], found["positives"], found["exact"]) == (rows, positives, True)
+    assert found["after"]["detection"] < found["before"]["detection"]
