@@ -30,7 +30,7 @@ def main():
                 correlated_groups(X[train], n_groups=n_groups),
                 attackers=[Attacker(attack=attack, max_groups=max_groups)],
                 cv=fold_rows(X[train], y[train], n_folds=3),
-                max_fits=2400,
+                max_fits=2000,
                 random_state=0,
             ).fit(X[train], y[train])
             tables[name, f"{max_groups or 'all'} of {n_groups}"] = compare_defences(

@@ -1,6 +1,7 @@
 """`advgame select`: which columns to learn from when the training data can be tampered with."""
 
 import json
+from math import hypot
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -56,7 +57,7 @@ def select(
 ) -> None:
     """Find a randomised choice of columns that holds up when training data is tampered with."""
     from advgame import selection
-    from advgame.files import find_column, fold_rows, split_rows
+    from advgame.files import find_column
     from advgame.names import require_known
     from advgame.selection.preparation import Task
 
@@ -79,7 +80,7 @@ def select(
     require_known(attack, attacks, "attack")
     models = model or ["linear"]
     scoring = scoring or ("r2" if task.regression else "accuracy")
-    train, test = split_rows(task.X, None if task.regression else task.y, random_state=seed)
+    train, test, folds = task.splits(seed)
     X, y = task.X.iloc[train], task.y[train]
     selector = selection.StrategicSelector(
         [task.learner(name) for name in models],
@@ -89,7 +90,7 @@ def select(
         attackers=[selection.Attacker(columns(reach) if reach else None, max_groups=max_groups)],
         reward=reward,
         scoring=scoring,
-        cv=fold_rows(X, None if task.regression else y, n_folds=3, random_state=seed),
+        cv=folds,
         max_fits=max_fits,
         n_jobs=jobs,
         random_state=seed,
@@ -189,4 +190,7 @@ def _show(report: dict[str, Any], verdict: str) -> None:
     ]
     title = "Held-out {scoring} under the {attack} attack".format(**report)
     table(title, ["defence", "no attack", "worst case ± s.e.", "attacks"], defences, len(defences))
-    say(f"Best worst case: {report['best']}")
+    best, second = sorted(report["defences"], key=lambda row: -row["worst_case"])[:2]
+    close = best["worst_case"] - second["worst_case"] < 2 * hypot(best["error"], second["error"])
+    caveat = f", but within sampling error of {second['defence']}" if close else ""
+    say(f"Best worst case: {best['defence']}{caveat}")

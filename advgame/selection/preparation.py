@@ -15,12 +15,14 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, SVR
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from advgame.files import find_column
+from advgame.files import find_column, fold_rows, split_rows
 from advgame.files.names import listing
+from advgame.instances import Rows
 from advgame.names import require_known
 from advgame.selection.encoding import TableEncoder
 
 _MOST_NUMBERED_CLASSES = 20
+_SMALLEST_STRATUM = 6
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|key|index)$)|[a-z](Id|ID)$")
 _LEARNERS = {
     "linear": (LogisticRegression(max_iter=1000), Ridge()),
@@ -56,6 +58,8 @@ class Task:
         if regression is None:
             few = _MOST_NUMBERED_CLASSES if numeric and (target % 1 == 0).all() else 2
             regression = numeric and target.nunique() > few
+        if not regression and target.nunique() > max(_MOST_NUMBERED_CLASSES, len(target) / 2):
+            raise ValueError(f"column {label!r} holds no classes: most of its values are distinct")
         if regression and not numeric:
             raise ValueError(f"regression needs numbers, and column {label!r} holds text")
 
@@ -67,6 +71,20 @@ class Task:
             raise ValueError("; ".join(["there is no column to learn from", *notes]))
         y = target.to_numpy(dtype=float if regression else str)
         return cls(X, y, label, regression, notes)
+
+    def splits(self, seed: int) -> tuple[Rows, Rows, list[tuple[Rows, Rows]]]:
+        """Training rows, test rows, and folds of the training rows. Copies stay together."""
+        strata = np.zeros(len(self.y), dtype=int)
+        if not self.regression:
+            _, strata, counts = np.unique(self.y, return_inverse=True, return_counts=True)
+            if np.sum(counts >= _SMALLEST_STRATUM) < 2:
+                raise ValueError(
+                    f"column {self.label!r} needs two classes of at least {_SMALLEST_STRATUM} rows"
+                )
+            # A class too rare to be in every fold goes wherever chance puts it.
+            strata[counts[strata] < _SMALLEST_STRATUM] = counts.argmax()
+        train, test = split_rows(self.X, strata, random_state=seed)
+        return train, test, fold_rows(self.X.iloc[train], strata[train], 3, random_state=seed)
 
     def learner(self, name: str) -> Any:
         """The pipeline of this name, for any subset of the columns."""
