@@ -23,6 +23,7 @@ from advgame.threats.moves import MAX_MOVES_PER_FEATURE, Domain
 
 MAX_SEEN_VALUES = 2000
 _PROBE_CELLS = 2_000_000
+_TERM_STEP = 2.0**-40
 
 
 @dataclass(frozen=True)
@@ -141,7 +142,7 @@ class _Table:
         return [
             ColumnOptions(name, now, terms[: len(now)], moves[name], terms[len(now) :])
             for (name, now, codes, _), by_value in zip(columns, scores, strict=True)
-            for terms in [by_value[codes]]
+            for terms in [steady_terms(by_value, codes[len(now) :])[codes]]
         ]
 
     def plan(self, rows: Rows, gap: Floats, budget: Floats, method: str) -> Plan:
@@ -215,3 +216,11 @@ def probe_columns(
                 changes[position] = places - start, distinct[places - first]
         measured.append(measure(replace_cells(take(table, np.full(stop - start, base)), changes)))
     return np.split(np.concatenate(measured), firsts[1:-1]) if values else []
+
+
+def steady_terms(scores: Floats, targets: Rows) -> Floats:
+    """A column's probed scores less that of its first move, cleared of the base row's rounding.
+
+    That noise would otherwise break ties between moves, differently from batch to batch.
+    """
+    return np.asarray(np.round((scores - scores[targets[:1]].sum()) / _TERM_STEP) * _TERM_STEP)
