@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from advgame.aware.undos import Floats
@@ -61,6 +62,12 @@ class Column:
         _, starts, sizes = np.unique(kind[listed], return_index=True, return_counts=True)
         origins = listed[starts + sizes // 2]
         return cls(name, moves, values, terms.score, origins, targets, first[kind], closed)
+
+    def place(self, cells: NDArray[Any]) -> Indices:
+        """The place of each cell's value in `values`, or -1."""
+        both = pd.concat([pd.Series(self.values), pd.Series(cells)])
+        codes = pd.factorize(both, use_na_sentinel=False)[0][len(self.values) :]
+        return np.where(codes < len(self.values), codes, -1)
 
     def options(self, held: Indices) -> ColumnOptions:
         """The oracle's view of rows that hold these values."""

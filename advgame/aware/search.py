@@ -54,7 +54,9 @@ class Search:
         # Theorem 5.4's upper bound, over the undos from each place on.
         factors = np.logaddexp(0, undos.log_series())
         self._log_rest = _log_expm1(np.append(np.cumsum(factors[::-1])[::-1], 0)).tolist()
-        self._verdicts = {(place,): alone[undo] for place, undo in enumerate(kept)}
+        self._verdicts: dict[Combination, Verdict] = {
+            (place,): alone[undo] for place, undo in enumerate(kept)
+        }
         self._visited: set[tuple[Combination, int]] = set()
         self._queue: list[tuple[float, int, Node, Sequence[int], int]] = []
         self._pushed = 0

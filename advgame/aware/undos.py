@@ -125,6 +125,11 @@ def move_order(result: Indices, gain: Floats) -> Indices:
     return np.lexsort((-gain, result))
 
 
+def gap_of(score: Floats, doubt: Floats) -> Floats:
+    """What the adversary sets out to gain, given the benefit of the doubt; 0 if the row passes."""
+    return np.where(score > 0, np.maximum(score - doubt, doubt * 1e-3), 0)
+
+
 def salt(size: int) -> Indices:
     """A fixed random number for each feature, to fingerprint instances with."""
     return np.random.default_rng(0).integers(2**63, size=size)

@@ -10,7 +10,7 @@ from scipy import sparse
 from advgame.adversary.counts import CountAttacker
 from advgame.adversary.texts import TextAttacker
 from advgame.aware.likelihood import Likelihood
-from advgame.aware.undos import Answers, Flags, Floats, MoveIndex, Undos, move_order, salt
+from advgame.aware.undos import Answers, Flags, Floats, MoveIndex, Undos, gap_of, move_order, salt
 from advgame.aware.word_model import WordModel
 from advgame.instances import take
 from advgame.oracle import Plan, WordOracle
@@ -107,6 +107,12 @@ class WordSpace:
         self.reverse = self.restored - self.written
         self.moves = MoveIndex(result[order], gain[order], self.written, len(weight))
         self.is_written = np.append(np.asarray(written.sum(axis=0)) > 0, False)
+        # By word, its move of the most gain, if a row that holds the word must always have held it.
+        rivals = np.flatnonzero((self.old >= 0) & ~self.is_written[self.old] & (not self.tangled))
+        rivals = rivals[np.argsort(self.moves.gain[rivals], kind="stable")]
+        self.rival = np.full(len(weight), -1)
+        np.maximum.at(self.rival, self.old[rivals], np.arange(len(rivals)))
+        self.rivals = rivals
 
 
 class _ObservedWords:
@@ -122,6 +128,8 @@ class _ObservedWords:
 
     def undos(self, row: Indices, move: Indices) -> Undos:
         space, model = self._space, self._model
+        plausible = ~self._passed_over(row, move)
+        row, move = row[plausible], move[plausible]
         old, cost, written = space.old[move], space.cost[move], space.written[move]
         entry, amount = rows_of(written.indptr), written.data
         stock = self._count(row[entry], written.indices)
@@ -180,6 +188,19 @@ class _ObservedWords:
         ]
         return chunk.rewritten(*np.array(edits, np.int64).reshape(-1, 3).T)
 
+    def _passed_over(self, row: Indices, move: Indices) -> Flags:
+        """Whether the row still offers a move that gains more for no more, and was not made."""
+        space, features = self._space, self.features
+        rank, best = space.rival[features.indices], np.full(features.shape[0], -1)
+        if self._model.presence:
+            rank[features.data > 1] = -1
+        np.maximum.at(best, rows_of(features.indptr), rank)
+        rival, gain = np.append(space.rivals, -1)[best[row]], space.moves.gain
+        better = (gain[rival] > gain[move] + self.doubt[row]) & (
+            space.cost[rival] <= space.cost[move]
+        )
+        return np.asarray(better & (rival >= 0))
+
     def _undo(self, sent: Any, undone: Any) -> tuple[Any, Flags]:
         """The counts before the moves, and whether `sent` holds all that they write."""
         space = self._space
@@ -195,8 +216,8 @@ class _ObservedWords:
         return origin, valid
 
     def _reply(self, row: Indices, counts: Any, score: Floats) -> Plan:
-        doubt = self.doubt[row]
-        gap = np.where(score == 0, 0, np.maximum(score - doubt, doubt * 1e-3))
+        counts.sort_indices()  # the oracle breaks ties by the order of a row's words
+        gap = gap_of(score, self.doubt[row])
         return self._space.oracle.solve(counts, gap, self.reward[row], self._space.method)
 
     def _count(self, row: Indices, word: Indices) -> Floats:

@@ -126,3 +126,24 @@ def test_the_numbers_in_a_bin_are_one_case():
     sent = aware.adversary_.attack(every_row).instances
     codes = (encoder.transform(rows) for rows in (every_row, sent))
     assert check_mass(aware, every_row, brute_force_mass(*codes, joint(model, every_row)))
+
+
+def test_missing_unseen_and_locked_values():
+    table, y = training_table(0)
+    table = table.assign(a=table.a.map({0: "x", 1: "y", 2: None}))
+    model = make_pipeline(OneHotEncoder(handle_unknown="ignore"), BernoulliNB()).fit(table, y)
+    rows = table.tail(len(EVERY_ROW))
+    aware = aware_of(model, FeatureCosts({"a": 1, "b": 1}), 3, table)
+    known = aware.bounds(rows.dropna(), "mass")
+    mixed = aware.bounds(pd.concat([rows.dropna(), rows, rows.assign(a="new")]), "mass")
+    pd.testing.assert_frame_equal(mixed.head(len(known)), known)
+    locked = aware_of(model, FeatureCosts({}), 3, table)
+    np.testing.assert_allclose(locked.predict_proba(rows), model.predict_proba(rows))
+
+
+@pytest.mark.parametrize("seed", [8, 9, 23])
+def test_ties_between_columns_do_not_depend_on_the_batch(seed):
+    y, every_row = np.arange(10 + seed % 2) % 2, bags(4, 2)
+    X = np.random.default_rng(seed).integers(3, size=(len(y), 4))
+    model = NaiveBayes("categorical", min_categories=3).fit(X, y)
+    check_table(model, FeatureCosts({}, default=1), 3, every_row, joint(model, every_row))

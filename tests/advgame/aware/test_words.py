@@ -121,3 +121,12 @@ def test_in_a_matrix_a_synonym_outside_the_vocabulary_leaves_no_trace():
     sent = aware.adversary_.attack(counts).instances
     expected = brute_force_mass(counts, sent, log_multinomial(counts, model.feature_log_prob_[1]))
     assert check_mass(aware, counts, expected, counts.sum(axis=1) <= 4)
+
+
+def test_swaps_of_equal_gain_are_tied_as_the_adversary_ties_them():
+    counts, model = bags(3, 4, 4), MultinomialNB().fit([[5, 1, 1], [1, 3, 3]], [0, 1])
+    threat = Synonyms({"bbb": ["aa"], "cccc": ["aa"]})
+    aware = aware_of(model, threat, 3.5, counts, feature_names=WORDS[:3])
+    sent = aware.adversary_.attack(counts).instances
+    expected = brute_force_mass(counts, sent, log_multinomial(counts, model.feature_log_prob_[1]))
+    assert check_mass(aware, counts, expected)
