@@ -108,13 +108,14 @@ def measure(make: Any, rows: int, n_jobs: int) -> dict[str, Any]:
             cpu |= {member.pid: sum(member.cpu_times()[:2]) for member in family}
     result, digest = here.recv(), here.recv()
     process.join()
+    cpu_seconds = sum(cpu.values()) - cpu_before
     return {
         "data": make.__name__,
         "rows": rows,
         "n_jobs": n_jobs,
         **result,
-        "µs a row": 1e6 * result["seconds"] / rows,
-        "cores": (sum(cpu.values()) - cpu_before) / result["seconds"],
+        "CPU seconds": cpu_seconds,
+        "cores": cpu_seconds / result["seconds"],
         "MB beyond input": (peak - base) / 1e6,
         "digest": digest,
     }

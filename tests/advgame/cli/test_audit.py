@@ -1,4 +1,5 @@
 import json
+import shlex
 
 import joblib
 import numpy as np
@@ -13,6 +14,7 @@ from advgame.cli import audit_subject, main
 from advgame.comparison import ATTACKERS, DEFENCES
 from advgame.synthetic import synthetic_mail
 from tests.advgame.auditing.cases import PRICES, cheapest_changes, table
+from tests.test_docs import ROOT, blocks
 
 QUICK = ("--no-compare", "--locks", "0")
 
@@ -146,6 +148,26 @@ def test_bad_options_end_in_one_line(run, mail, arguments, message):
     code, out, err = run(*arguments)
     assert (code, out, err.count("\n")) == (2, "", 1)
     assert message in err
+
+
+@pytest.mark.parametrize("name", ["audit-text.md", "audit-table.md"])
+def test_the_commands_of_the_how_to_run(run, tmp_path, name):
+    page = ROOT / "docs" / "how-to" / name
+    exec(blocks(page)[0], {})
+    for line in page.read_text("utf-8").splitlines():
+        if line.startswith("advgame "):
+            _, command, *arguments = shlex.split(line)
+            code, _, err = run(*arguments, command=command)
+            assert code == 0, err
+    assert (tmp_path / "report.html").exists()
+
+
+def test_the_reference_names_every_key_and_column(report):
+    found = report("--locks", 1, "--no-compare", "--csv", "rows.csv")
+    parts = [found, found["curve"][0], found["fixes"][0], found["examples"][0], found["outcomes"]]
+    reference = (ROOT / "docs" / "reference" / "audit.md").read_text("utf-8")
+    names = [name for part in [*parts, pd.read_csv("rows.csv")] for name in part]
+    assert [name for name in names if f"`{name}`" not in reference] == []
 
 
 @pytest.mark.parametrize(
