@@ -43,5 +43,15 @@ def train(
     tell(f"Defence: {defence}. Threat: {scenario.description}.")
     model = default_model(dataset.instances, scenario, defence, utilities, seed)
     model.fit(dataset.instances, dataset.malicious)
-    save_model(SavedModel(model, True, dataset.class_names, scenario), output)
-    tell(f"Wrote {output}.")
+    saved = SavedModel(model, True, dataset.class_names, scenario)
+    save_model(saved, output)
+    flagged, malicious = saved.judge(dataset.instances, progress=True)[0], dataset.malicious
+    tell(
+        f"Wrote {output}. On its own training data, unedited, it flags {flagged[malicious].sum()} "
+        f"of {malicious.sum()} malicious and {flagged[~malicious].sum()} of {(~malicious).sum()} "
+        "legitimate instances."
+    )
+    if flagged[malicious].mean() < 0.5:
+        tell(
+            "warning: it misses most malicious instances; check --utilities, --threat and --reward"
+        )

@@ -1,7 +1,6 @@
 """Giving each column of cells its type: numbers, categories or text."""
 
 import re
-import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
@@ -31,7 +30,8 @@ def is_prose(values: Sequence[str]) -> bool:
 
 def as_text(cells: pd.Series) -> list[str]:
     """A column of messages, in which an empty cell is an empty message."""
-    return [_clean(str(cell)) for cell in cells.astype(object).where(cells.notna(), "")]
+    filled = cells.astype(object).where(cells.notna(), "").tolist()
+    return [str(cell).strip().strip("\0") for cell in filled]
 
 
 def typed_column(
@@ -53,10 +53,6 @@ def typed_column(
     if typed is None:
         typed = values.where(values != "")
     return typed.take(codes).set_axis(cells.index)
-
-
-def _clean(cell: str) -> str:
-    return unicodedata.normalize("NFC", cell.strip().strip("\0"))
 
 
 def _numbers(

@@ -1,8 +1,13 @@
 """Turning bytes into text."""
 
 import codecs
+import re
+import unicodedata
 
 from bs4.dammit import UnicodeDammit
+
+# Normalising a run of accents takes time quadratic in its length, so runs are bounded.
+_BEYOND_LATIN = re.compile("(?s).?[^\x00-\u02ff]{1,256}")
 
 
 def decode(data: bytes, declared: str | None = None) -> tuple[str, str]:
@@ -15,7 +20,7 @@ def decode(data: bytes, declared: str | None = None) -> tuple[str, str]:
     result = UnicodeDammit(
         data, [declared] if declared else [], user_encodings=["utf-8", "windows-1252", "latin-1"]
     )
-    return result.unicode_markup or "", result.original_encoding or "utf-8"
+    return _composed(result.unicode_markup or ""), result.original_encoding or "utf-8"
 
 
 def decode_file(data: bytes, encoding: str | None, notes: list[str]) -> str:
@@ -26,9 +31,16 @@ def decode_file(data: bytes, encoding: str | None, notes: list[str]) -> str:
             notes.append(f"Not UTF-8, so read as {used}; --encoding names another.")
         return text
     try:
-        return data.decode(encoding).removeprefix("\ufeff")
+        return _composed(data.decode(encoding).removeprefix("\ufeff"))
     except LookupError:
         raise ValueError(f"--encoding {encoding!r} is not a known encoding") from None
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise ValueError(f"line {line} is not {encoding}; try another --encoding") from None
+
+
+def _composed(text: str) -> str:
+    """`text` with accents joined to their letters; macOS stores them apart."""
+    if unicodedata.is_normalized("NFC", text):
+        return text
+    return _BEYOND_LATIN.sub(lambda run: unicodedata.normalize("NFC", run[0]), text)

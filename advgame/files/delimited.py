@@ -159,12 +159,18 @@ def _column_names(rows: list[list[str]], header: bool) -> tuple[list[str], bool]
         names = [cell.strip() for cell in rows[0]]
     else:
         names = [""] * Counter(map(len, rows)).most_common(1)[0][0]
-    while len(names) > 1 and not names[-1]:
-        used = sum(len(row) >= len(names) and bool(row[len(names) - 1].strip()) for row in body)
-        if used > len(body) / 2:
-            break
+
+    def used(position: int) -> int:
+        return sum(position < len(row) and bool(row[position].strip()) for row in body)
+
+    width = len(names)
+    while width > 1 and not names[width - 1] and used(width - 1) <= len(body) / 2:
+        width -= 1
+    if is_prose([" ".join(row[width - 1 :]) for row in body]):
+        return names[:width], True
+    while len(names) > width and not used(len(names) - 1):
         names.pop()
-    return names, is_prose([" ".join(row[len(names) - 1 :]) for row in body])
+    return names, False
 
 
 def _fit_rows(

@@ -83,7 +83,8 @@ def read_mail(
     entries: list[Entry], encoding: str | None, progress: bool
 ) -> tuple[list[str], list[str], list[int]]:
     """Each message's text and source, and the number of messages in each file."""
-    texts, sources, sizes = [], [], []
+    texts: list[str] = []
+    sources, sizes = [], []
     for entry in track(entries, "Reading mail", show=progress):
         before = len(texts)
         for source, text in read_messages(entry, encoding):

@@ -4,7 +4,7 @@ import re
 from statistics import median_high
 
 from advgame.files.classes import is_class_word
-from advgame.files.columns import MISSING
+from advgame.files.columns import MISSING, is_prose
 from advgame.files.names import spelling_key
 
 _NUMBER_LIKE = re.compile(r"[-+$€£¥]?[\d.,\s]*\d[\d.,\s]*(?:[eE][-+]?\d+|%)?")
@@ -43,18 +43,23 @@ def _is_sparse_data(rows: list[list[str]], position: int) -> bool:
 
 def _is_data(rows: list[list[str]], position: int) -> bool | None:
     """Whether a row's cells fit the columns below it; `None` if those show no pattern."""
-    votes = []
+    is_padded = _filled(rows[position]) == 1 < len(rows[position])
+    votes, word_over_numbers = [], False
     for column, cell in enumerate(map(spelling_key, rows[position])):
         below = [spelling_key(row[column]) for row in rows[position + 1 :] if column < len(row)]
         below = [value for value in below if value.strip() and value not in MISSING]
         if not cell.strip() or cell in MISSING or not below:
             continue
         if sum(bool(_NUMBER_LIKE.fullmatch(value)) for value in below) > 0.9 * len(below):
-            if not _NUMBER_LIKE.fullmatch(cell):
-                return False
-            votes.append(True)
+            votes.append(bool(_NUMBER_LIKE.fullmatch(cell)))
+            word_over_numbers |= not votes[-1]
         elif sum(map(is_class_word, below)) > len(below) / 2:
             votes.append(is_class_word(cell))
         elif len(set(below)) <= len(below) / 2:
             votes.append(cell in below)
+        elif len(cell.split()) > 4 and not is_padded and is_prose(below):
+            return True
+    # Columns may be named by years or codes, but a lone word among numbers is a mistyped one.
+    if word_over_numbers:
+        return votes.count(False) == 1 and len(votes) > 3
     return sum(votes) > len(votes) / 2 if votes else None

@@ -35,6 +35,8 @@ def find_label(cells: Cells, label: str | None) -> str:
         [name for name in named if name in few],
         [name for name in frame.columns[-1:] if cells.label_is_last and name in binary],
         binary,
+        [name for name in few if is_malicious_name(name) is not None],
+        [name for name, labels in few.items() if any(map(is_class_word, labels))],
         list(few) if frame.shape[1] == 2 else [],
     ]
     candidates = next((clue for clue in clues if clue), [])

@@ -1,7 +1,6 @@
 """One table from one file, whatever its format."""
 
 import io
-import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 
@@ -33,7 +32,7 @@ def read_cells(entry: Entry, layout: Layout, notes: list[str]) -> Cells:
         cells = read_delimited(decode_file(entry.read(), layout.encoding, notes), layout, notes)
     frame = _drop_row_numbers(cells.frame, notes)
     names = [
-        unicodedata.normalize("NFC", str(name).strip()) or f"column_{position}"
+        str(name).strip() or f"column_{position}"
         for position, name in enumerate(frame.columns, start=1)
     ]
     if repeated := [name for name, count in Counter(names).items() if count > 1]:

@@ -40,7 +40,8 @@ def to_document(saved: SavedModel) -> Document:
         aware = {name: getattr(model, name) for name in _AWARE_SETTINGS}
         aware["background"] = model.background_
         name = scenario.name if scenario else "the model's own"
-        scenario = Scenario(model.adversary_.threat, model.adversary_.reward, name)
+        reward: Any = model.adversary_.reward
+        scenario = Scenario(model.adversary_.threat, reward, name)
     if isinstance(model, AdversaryAwareClassifier | HardenedClassifier):
         model = model.estimator_
     if not isinstance(model, Pipeline) or len(model) != 2:
@@ -187,7 +188,8 @@ def _read_classifier(stated: Document, classes: NDArray[Any], width: int, codes:
         )
         if np.any(log_probability > 0) or (kind == "bernoulli" and np.any(log_probability == 0)):
             raise ValueError("log_probability must be negative")
-        classifier.feature_log_prob_ = log_probability
+        # In the memory order that fitting gives, sums round exactly as they did before saving.
+        classifier.feature_log_prob_ = np.asfortranarray(log_probability)
         if codes:
             classifier.n_categories_ = np.array(codes)
     classifier.classes_, classifier.n_features_in_ = classes, width

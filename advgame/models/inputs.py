@@ -27,7 +27,7 @@ def categories(model: Any) -> dict[str, list[Any]]:
     """The categories of each named column that goes straight into an encoder."""
     first = _first_step(model)
     is_split = isinstance(first, ColumnTransformer)
-    known = {}
+    known: dict[str, list[Any]] = {}
     for step in first.named_transformers_.values() if is_split else [model]:
         read = getattr(_first_step(step), "feature_names_in_", [])
         encoded = getattr(_first_step(step, past=SimpleImputer), "categories_", [])

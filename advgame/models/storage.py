@@ -8,6 +8,7 @@ from typing import Any
 import joblib
 
 from advgame.files import write_atomically
+from advgame.files.classes import label_key
 from advgame.files.entries import check_zip
 from advgame.files.names import listing
 from advgame.models.document import from_document, to_document
@@ -27,6 +28,8 @@ _TRUSTED_TYPES = frozenset(
         "sklearn.feature_selection._mutual_info.mutual_info_classif",
         "sklearn.feature_selection._univariate_selection.chi2",
         "sklearn.feature_selection._univariate_selection.f_classif",
+        "sklearn.utils._metadata_requests.MetadataRequest",
+        "sklearn.utils._metadata_requests.MethodMetadataRequest",
         "advgame.hardened.classifier.HardenedClassifier",
         "advgame.measurement.selector.UtilitySelector",
         "advgame.naive_bayes.NaiveBayes",
@@ -78,7 +81,10 @@ def load_model(
             return SavedModel.of(_load_skops(path, trust), positive)
         if start.startswith(_PICKLE_STARTS):
             return SavedModel.of(_load_joblib(path, trust), positive)
-        return from_document(_load_json(path))
+        saved = from_document(_load_json(path))
+        if positive is not None and label_key(positive) != label_key(saved.class_names[1]):
+            raise ValueError(f"its malicious class is {saved.class_names[1]!r}, not {positive!r}")
+        return saved
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from error
 

@@ -1,0 +1,109 @@
+import io
+import json
+import signal
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from advgame.cli import main
+from advgame.synthetic import synthetic_claims, synthetic_mail
+
+TEXTS, SPAM = synthetic_mail(150)
+CLAIMS, FRAUD = synthetic_claims(150)
+
+
+@pytest.fixture
+def run(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    pd.DataFrame({"text": TEXTS, "label": np.where(SPAM, "spam", "ham")}).to_csv("mail.csv")
+    CLAIMS.assign(is_fraud=FRAUD).to_csv("claims.csv", index=False)
+
+    def run(command, code=0):
+        with pytest.raises(SystemExit) as stop:
+            main(command.split(" "))
+        printed = capsys.readouterr()
+        assert stop.value.code == code, printed.err
+        return printed
+
+    return run
+
+
+@pytest.mark.parametrize(("data", "malicious"), [("mail.csv", SPAM), ("claims.csv", FRAUD)])
+def test_what_attack_writes_gets_past_classify(run, data, malicious):
+    trained = run(f"train {data} --defence none --utilities 1,-1,-1,1 -o m.json")
+    assert trained.out == ""
+    assert f"{malicious.sum()} malicious" in trained.err
+    before = pd.read_csv(io.StringIO(run(f"classify {data} --model m.json").out))
+    assert (before.malicious == malicious).mean() > 0.85
+    assert before.malicious.equals(before.score > 0)
+    assert before.source[0] == f"{data}:2"
+
+    run(f"attack {data} --model m.json --reward 3 -o sent.csv")
+    sent = pd.read_csv("sent.csv")
+    after = pd.DataFrame(json.loads(run("classify sent.csv --model m.json --json").out))
+    assert sent.evaded.any()
+    assert (sent.cost[sent.evaded] < 3).all()
+    assert after.malicious.equals(before.malicious & ~sent.evaded)
+
+
+def test_the_defences_stop_more_than_none_does(run):
+    caught = {}
+    for defence in ("none", "hardened", "aware"):
+        run(f"train mail.csv --defence {defence} --threat add-length --reward 8")
+        printed = run("attack mail.csv --model model.json --json")
+        assert "add-length (0.1 a character), for a reward of 8" in printed.err
+        rows = pd.DataFrame(json.loads(printed.out))
+        caught[defence] = rows.get("caught_by_aware", rows.cost.isna())[SPAM].sum()
+    assert min(caught["hardened"], caught["aware"]) > caught["none"]
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("train none.csv", "none.csv: No such file"),
+        ("train mail.csv --defence hard", "did you mean 'hardened'"),
+        ("train mail.csv --utilities 1,2", "four numbers"),
+        ("train mail.csv --utilities 1,5,-1,1", "reward errors"),
+        ("train mail.csv --label \x1b[2J", "no column"),
+        ("train mail.csv -o mail.csv", "would be overwritten"),
+        ("train mail.csv -o no/m.json", "no folder no"),
+        ("train \x1b[2J\n.csv", r"\x1b[2J\n.csv"),
+        ("classify mail.csv", "--model"),
+        ("attack mail.csv --model claims.csv", "not a model file"),
+    ],
+)
+def test_bad_input_gets_one_line_and_exit_code_2(run, command, message):
+    printed = run(command, code=2)
+    assert printed.out == ""
+    assert printed.err.startswith("error: ")
+    assert printed.err.removesuffix("\n").isprintable()
+    assert message in printed.err
+
+
+def test_ctrl_c_exits_quietly_and_writes_nothing(run, monkeypatch, tmp_path):
+    monkeypatch.setattr("os.fsync", lambda _: signal.raise_signal(signal.SIGINT))
+    assert "Traceback" not in run("train mail.csv --defence none", code=130).err
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["claims.csv", "mail.csv"]
+
+
+def test_a_closed_pipe_is_not_an_error_message():
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-m", "advgame", "--version"], **pipes) as process:
+        process.stdout.close()
+        assert process.stderr.read() == b""
+
+
+def test_version(run):
+    assert run("--version").out.startswith("advgame 0.")
+
+
+def test_help_imports_nothing_heavy():
+    command = [sys.executable, "-X", "importtime", "-m", "advgame", "--help"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert all(name in done.stdout for name in ("audit", "train", "classify", "attack", "select"))
+    assert "typer" in imported
+    assert not imported & {"bs4", "matplotlib", "numba", "numpy", "pandas", "pulp", "sklearn"}

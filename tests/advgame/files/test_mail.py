@@ -1,0 +1,109 @@
+import shutil
+from email.message import EmailMessage
+
+import pytest
+
+from advgame.files import read_dataset, read_instances
+from advgame.files.mail import message_text
+
+ENVELOPE = "From a@example.org Sat Jan  3 01:05:34 1996\n"
+
+
+def folder(root, files):
+    for name, content in files.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_text(content)
+    return root
+
+
+def labelled(data):
+    return dict(zip(data.instances, data.malicious.tolist(), strict=True))
+
+
+@pytest.mark.parametrize("packing", [None, "gztar", "bztar", "xztar", "tar", "zip"])
+def test_the_innermost_name_labels_mail_at_any_depth(tmp_path, packing):
+    files = {
+        "easy_ham/1": "a",
+        "2003/Spam_2/deep/2": "b",
+        "spam_train/not-spam/3.txt": "c",
+        ".Junk/cur/4": "d",
+        "unsure/5": "e",
+        "easy_ham/.DS_Store": "f",
+        "README.txt": "g",
+    }
+    path = folder(tmp_path / "in" / "spam_corpus", files).parent
+    if packing:
+        path = shutil.make_archive(tmp_path / "mail", packing, path)
+    data = read_dataset(path)
+    assert labelled(data) == {"a": False, "b": True, "c": False, "d": True}
+    assert all(name in data.description for name in ("unsure/5", ".DS_Store", "README.txt"))
+
+
+def test_lingspam_versions_are_never_merged(tmp_path):
+    names = ["part1/3-1msg1.txt", "part10/spmsga1.txt", "part2/5-2msg3.txt"]
+    folder(tmp_path, {f"{v}/{name}": v for v in ("bare", "lemm_stop") for name in names})
+    data = read_dataset(tmp_path)
+    assert data.instances == ["bare"] * 3
+    assert data.malicious.tolist() == [False, True, False]
+    assert [test.tolist() for _, test in data.given_folds()] == [[0], [2], [1]]
+    assert "--inside picks 'lemm_stop'" in data.description
+    assert read_dataset(tmp_path, inside="lemm_stop").instances == ["lemm_stop"] * 3
+
+
+def test_positive_names_a_folder(tmp_path):
+    folder(tmp_path, {"ads/1": "a", "work/2": "b", "home/3": "c"})
+    with pytest.raises(ValueError, match=r"no class of mail.*--positive"):
+        read_dataset(tmp_path)
+    assert labelled(read_dataset(tmp_path, positive="Ads")) == {"a": True, "b": False, "c": False}
+
+
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [
+        ({}, "is empty"),
+        ({"ham/1": "a", "ham/2": "b"}, "only one class"),
+        ({"a.csv": "", "b.csv": ""}, "several files.*--inside"),
+        ({"ham/1": "a", "spam/more.zip": ""}, "holds archives"),
+    ],
+)
+def test_a_doubtful_folder_is_refused_with_the_cause(tmp_path, files, message):
+    with pytest.raises(ValueError, match=message):
+        read_dataset(folder(tmp_path, files))
+
+
+def test_a_link_that_loops_is_followed_once(tmp_path):
+    folder(tmp_path, {"ham/1": "a", "spam/2": "b"})
+    (tmp_path / "ham" / "again").symlink_to(tmp_path)
+    assert labelled(read_dataset(tmp_path)) == {"a": False, "b": True}
+
+
+def test_mbox_splits_only_at_envelopes(tmp_path):
+    two = f"{ENVELOPE}Subject: a\n\nFrom now on\n>From here\n\n{ENVELOPE}Subject: b\n\nhi\n"
+    data = read_dataset(folder(tmp_path, {"Inbox": two, "spam.mbox": f"{ENVELOPE}\nwin"}))
+    assert labelled(data) == {
+        "Subject: a\n\nFrom now on\nFrom here": False,
+        "Subject: b\n\nhi": False,
+        "Subject: \n\nwin": True,
+    }
+    assert read_instances(tmp_path / "Inbox").sources == ["Inbox", "Inbox#2"]
+
+
+def test_mime_gives_the_subject_and_the_visible_text():
+    message = EmailMessage()
+    message["From"], message["Subject"] = "a@example.org", "Große Chance"
+    message.set_content("Привет", charset="koi8-r", cte="base64")
+    page = "<style>p{}</style><p>fr<b>e</b><!-- x -->e&nbsp;caf&#233;</p>cash"
+    message.add_alternative(page, subtype="html", cte="quoted-printable")
+    message.add_attachment(b"secret", maintype="image", subtype="png")
+    words = message_text(bytes(message)).split()
+    assert words == ["Subject:", "Große", "Chance", "Привет", "free", "café", "cash"]
+
+
+@pytest.mark.parametrize("charset", ["us-ascii", "no-such", "punycode", "hex", "a\0b"])
+def test_a_wrong_charset_loses_no_text(charset):
+    raw = f'Subject: caf\xe9\nContent-Type: text/plain; charset="{charset}"\n\n\xa35'
+    assert message_text(raw.encode("latin-1")) == "Subject: café\n\n£5"
+
+
+def test_a_bare_subject_line_does_not_make_the_body_headers():
+    assert message_text(b"Subject: hi\r\nnote: call me\r\n") == "Subject: hi\nnote: call me\n"

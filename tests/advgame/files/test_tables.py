@@ -1,0 +1,220 @@
+import csv
+import gzip
+import io
+import zipfile
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from advgame.files import read_dataset, read_instances, read_table
+from advgame.synthetic import synthetic_claims, synthetic_mail
+
+CLAIMS, FRAUD = synthetic_claims(40)
+CLAIMS = CLAIMS.replace("web", "café")
+TABLE = CLAIMS.assign(label=np.where(FRAUD, "fraud", "honest"))
+CSV = TABLE.to_csv(index=False, lineterminator="\n")
+TEXTS, SPAM = synthetic_mail(12)
+LABELS = np.where(SPAM, "spam", "ham")
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(content, name="data.csv"):
+        path = tmp_path / name
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return write
+
+
+def messages(separator=",", texts=TEXTS):
+    return "".join(f"{label}{separator}{text}\n" for label, text in zip(LABELS, texts, strict=True))
+
+
+SAVED_AS = {
+    "clean": CSV,
+    "windows": CSV.replace("\n", "\r\n").encode("cp1252"),
+    "old mac line ends": CSV.replace("\n", "\r"),
+    "byte-order mark": CSV.encode("utf-8-sig"),
+    "utf-16 with tabs": CSV.replace(",", "\t").encode("utf-16"),
+    "separate accents": CSV.replace("é", "e\u0301"),
+    "decimal commas": TABLE.to_csv(index=False, sep=";", decimal=","),
+    "separator hint": "sep=|\n" + CSV.replace(",", "|"),
+    "all quoted": TABLE.to_csv(index=False, quoting=csv.QUOTE_ALL),
+    "spaces": CSV.replace(",", ", "),
+    "title": "Claims of March\n\n" + CSV,
+    "padded title": "Claims,,,,,,,,\nExported,2024-03-31,,,,,,,\n" + CSV,
+    "blank rows": CSV.replace("\n", "\n\n") + ",,,,,,,,\n",
+    "empty last column": CSV.replace("\n", ",\n"),
+    "row numbers": TABLE.to_csv(),
+    "totals": CSV + "Total,,,,,,,12345,\n",
+    "label spellings": CSV.replace("fraud", "FRAUD", 2).replace("honest", " Honest.", 3),
+    "category spelling": CSV.replace("theft", "Theft", 1),
+    "thousands and a unit": TABLE.assign(amount=TABLE.amount.map("${:,.2f}".format)).to_csv(),
+}
+
+
+@pytest.mark.parametrize("form", SAVED_AS)
+def test_a_table_reads_the_same_however_it_was_saved(write, form):
+    data = read_dataset(write(SAVED_AS[form]))
+    pd.testing.assert_frame_equal(data.instances, CLAIMS)
+    assert data.malicious.tolist() == FRAUD.tolist()
+    assert data.class_names == ("honest", "fraud")
+
+
+@pytest.mark.parametrize(
+    ("form", "note"),
+    [
+        ("windows", "windows-1252"),
+        ("title", "Claims of March"),
+        ("row numbers", "unnamed first column"),
+        ("totals", "line 42"),
+        ("category spelling", "'Theft' as 'theft'"),
+    ],
+)
+def test_whatever_was_skipped_or_assumed_is_told(write, form, note):
+    assert note in read_dataset(write(SAVED_AS[form])).description
+
+
+def test_parquet_gzip_and_a_zip_with_a_readme(write, tmp_path):
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        archive.writestr("claims/README", "About the claims")
+        archive.writestr("claims/claims.csv", CSV)
+    parquet = write(TABLE.to_parquet(), "a.parquet")
+    for path in (parquet, write(gzip.compress(CSV.encode()), "a.CSV.gz"), tmp_path / "a.zip"):
+        pd.testing.assert_frame_equal(read_dataset(path).instances, CLAIMS)
+
+
+def test_without_a_header_no_row_is_lost(write):
+    data = read_dataset(write(CLAIMS.assign(y=FRAUD * 1).to_csv(index=False, header=False)))
+    assert data.malicious.tolist() == FRAUD.tolist()
+    assert data.instances.column_8.tolist() == CLAIMS.amount.tolist()
+    assert data.sources[0] == "data.csv:1"
+
+
+def test_a_mistyped_first_row_is_not_taken_for_a_header(write):
+    with pytest.raises(ValueError, match=r"'hamm'.*first on line 1"):
+        read_dataset(write("hamm,see you at the station at noon\n" + messages()))
+
+
+def test_stray_quotes_in_tsv_swallow_no_rows(write):
+    for texts in (['"Hi there', *TEXTS[1:]], ['"Hi there', 'a 9 inch pan, 9"', *TEXTS[2:]]):
+        assert read_dataset(write(messages("\t", texts), "sms")).instances == texts
+
+
+def test_stray_quotes_in_csv_name_the_line_and_the_option(write):
+    texts = [TEXTS[0], '"Hi there', 'a 9 inch pan, 9"', *TEXTS[3:]]
+    path = write(messages(",", texts))
+    with pytest.raises(ValueError, match=r"line 2 has a stray quote.*--no-quotes"):
+        read_dataset(path)
+    assert read_dataset(path, quotes=False).instances == texts
+
+
+@pytest.mark.parametrize("separator", [",", "\t", ";"])
+def test_quoted_texts_keep_separators_and_line_breaks(write, separator):
+    texts = [f'Dear "friend",\n{text}\tok; bye' for text in TEXTS[:-2]] + ["NA", ""]
+    frame = pd.DataFrame({"Message": texts, "Category": LABELS})
+    data = read_dataset(write(frame.to_csv(index=False, sep=separator)))
+    assert data.instances == texts
+    assert data.sources[1] == "data.csv:4"
+
+
+def test_text_that_spills_into_unnamed_columns_is_rejoined(write):
+    data = read_dataset(write("v1,v2,,\n" + messages() + "spam,one,two,three\n"))
+    assert data.instances == [*TEXTS, "one, two, three"]
+
+
+@pytest.mark.parametrize(
+    ("column", "labels", "options", "expected"),
+    [
+        ("y", ["1", "0", "0.0"], {}, [True, False, False]),
+        ("is_spam", ["TRUE", "false", "no"], {}, [True, False, False]),
+        ("is_legit", ["yes", "no", "no"], {}, [False, True, True]),
+        ("class", ["not spam", "Spam", "junk"], {}, [False, True, True]),
+        ("Result", ["-1", "1", "+1"], {}, [True, False, False]),
+        ("Result", ["-1", "1", "1"], {"positive": 1}, [False, True, True]),
+        ("kind", ["a", "b", "c"], {"label": "KIND", "positive": "B"}, [False, True, False]),
+    ],
+)
+def test_which_class_is_malicious(write, column, labels, options, expected):
+    frame = pd.DataFrame({"size": [10, 20, 30], column: labels})
+    assert read_dataset(write(frame.to_csv(index=False)), **options).malicious.tolist() == expected
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "message"),
+    [
+        ("", {}, "is empty"),
+        ("size,label\n", {}, "no data rows"),
+        ("size,label\n1,a\n2,b\n", {}, "'a', 'b'.*--positive"),
+        ("size,label\n1,spam\n2,spam\n", {}, "only one class"),
+        ("size,label\n1,spam\n2,\n3,ham\n", {}, "line 3 has no label"),
+        ("size,label\n1,spam\n2,ham,x\n3,ham\n", {}, "line 3 has 3 values"),
+        ("a,b,c\n0,1,5\n1,0,6\n1,1,7\n", {}, "'a', 'b' with --label"),
+        ("a,a,label\n1,2,spam\n3,4,ham\n", {}, "repeats 'a'"),
+        (CSV, {"label": "lable"}, "did you mean 'label'"),
+        (CSV, {"positive": "bad"}, "'bad' is not in column 'label'"),
+        (CSV, {"encoding": "ascii"}, r"line \d+ is not ascii"),
+        (CSV, {"encoding": "klingon"}, "not a known encoding"),
+        (CSV, {"separator": "::"}, "one character"),
+        (CSV.encode("utf-16-le"), {}, "--encoding utf-16-le"),
+        (CSV + "web,fire,no,no,1,1,1,lots,fraud\n", {}, "line 42, column 'amount': 'lots'"),
+        ('n,label\n"1,234",spam\n12,ham\n', {}, "line 2, column 'n'.*--decimal"),
+        (TABLE.assign(story=synthetic_mail(40)[0]).to_csv(), {}, "'story'.*--text.*--ignore"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_a_doubtful_table_is_refused_with_the_cause(write, content, options, message):
+    with pytest.raises(ValueError, match=rf"data\.csv: .*{message}"):
+        read_dataset(write(content), **options)
+
+
+def test_options_settle_the_doubts(write):
+    path = write('junk\nn;zip;id\n"1,234";01234;a\n12;99999;b\n'.encode("utf-16-le"))
+    options = {"encoding": "utf-16-le", "skip_lines": 1, "categorical": ["ZIP"], "ignore": ["id"]}
+    frame = read_table(path, decimal=",", **options)
+    assert frame.to_dict("list") == {"n": [1.234, 12], "zip": ["01234", "99999"]}
+    assert read_table(path, decimal=".", **options).n.tolist() == [1234, 12]
+
+
+def test_missing_numbers_are_nan_but_none_is_a_category(write):
+    frame = read_table(write("n,plan\n1,none\nn/a,NA\n3,\n"))
+    assert frame.isna().to_numpy().tolist() == [[False, False], [True, False], [False, True]]
+    assert "Missing values: 2" in frame.attrs["notes"][0]
+
+
+def test_arff_with_quotes_comments_missing_values_and_sparse_rows(write):
+    arff = r"""% a comment
+        @RELATION r
+        @attribute 'the size' NUMERIC
+        @attribute flag {-1, 1}
+        @attribute note string
+        @attribute verdict{good,bad}
+        @data
+        1.5, 1, 'it\'s, ok', good
+        ?,-1,plain,bad
+        {2 "a b", 3 bad}
+    """
+    data = read_dataset(write(arff, "a.arff"))
+    assert data.instances.fillna(-9).to_dict("list") == {
+        "the size": [1.5, -9, 0],
+        "flag": ["1", "-1", "-1"],
+        "note": ["it's, ok", "plain", "a b"],
+    }
+    assert data.malicious.tolist() == [False, True, True]
+
+
+def test_instances_for_a_model_are_its_columns_in_its_order(write):
+    read = read_instances(write(CSV.replace("policy_months", "Policy Months")), list(CLAIMS)[::-1])
+    pd.testing.assert_frame_equal(read.instances, CLAIMS.iloc[:, ::-1])
+
+
+def test_texts_to_classify_come_from_lines_a_column_or_stdin(write, monkeypatch):
+    lines = ['"Hi", you', "total", "a,b;c"]
+    assert read_instances(write("\n".join(lines), "new.txt")).instances == lines
+    assert read_instances(write("label,body\n" + messages())).instances == TEXTS
+    assert read_instances(write("text\n" + "\n".join(TEXTS))).instances == TEXTS
+    assert read_instances(write("\n".join(TEXTS))).instances == TEXTS
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(b"win cash\n")))
+    assert read_instances("-").instances == ["win cash"]
