@@ -1,7 +1,6 @@
 """Undoing word edits, in texts or in a matrix of counts."""
 
-from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -10,11 +9,11 @@ from scipy import sparse
 from advgame.adversary.counts import CountAttacker
 from advgame.adversary.texts import TextAttacker
 from advgame.aware.likelihood import Likelihood
-from advgame.aware.undos import Answers, Flags, Floats, MoveIndex, Undos, gap_of, move_order, salt
+from advgame.aware.undos import Answers, Flags, Floats, Undos, gap_of, salt
 from advgame.aware.word_model import WordModel
+from advgame.aware.word_undos import WordUndos
 from advgame.instances import take
 from advgame.oracle import Plan, WordOracle
-from advgame.oracle.edits import one_hot
 from advgame.oracle.plan import Indices, rows_of
 from advgame.scores import UnsupportedModelError
 from advgame.scores.words import find_text_input, read_matrix_score, read_text_score
@@ -24,7 +23,7 @@ _WORK_OF_AN_EMPTY_ROW = 20
 
 
 class WordSpace:
-    """What all rows share. Undoing move m brings back `old[m]` and takes away `written[m]`."""
+    """What all rows share."""
 
     def __init__(
         self, attacker: TextAttacker | CountAttacker, likelihood: Likelihood, method: str
@@ -40,7 +39,7 @@ class WordSpace:
             self.oracle, terms.weight, likelihood.is_multinomial, bool(text)
         )
         self.salt = salt(len(self.model.term))
-        self._index_moves()
+        self.undos = WordUndos(self.oracle, self.model)
 
     def background(self, instances: Any) -> dict[str, Any]:
         """What training rows show of the words that the model does not measure."""
@@ -59,66 +58,12 @@ class WordSpace:
             instances = _without_negatives(instances)
         return self.attacker.read(instances)
 
-    def reverse_edits(self, moves: Indices, change: Any) -> Iterator[tuple[int, int]]:
-        """(old, new) words that make one row's `change`, each in place of what its move wrote."""
-        due = Counter(
-            dict(zip(change.indices.tolist(), change.data.astype(int).tolist(), strict=True))
-        )
-        for move in moves:
-            old, written = self.old[move], self.written[[move]].indices
-            if len(written) and due[written[0]] < 0 < due[old]:
-                due.update({written[0]: 1, old: -1})
-                yield written[0], old
-        yield from ((word, -1) for word in (-due).elements())
-        yield from ((-1, word) for word in due.elements())
-
-    def _index_moves(self) -> None:
-        edits, usable, weight = self.oracle.edits, self.oracle.usable, self.oracle.score.weight
-        usable = usable[np.append(self.model.known, True)[edits.old[usable]]]
-        old, cost = edits.old[usable], edits.cost[usable]
-        written = self.model.only_known(edits.written[usable])
-        self.cheapest, self.wordiest = cost.min(initial=np.inf), written.sum(axis=1).max(initial=1)
-        once = (old < 0) & (~edits.repeat[usable] | self.model.presence)
-        is_plain = (old < 0) & (edits.parts.diagonal()[edits.new[usable]] > 0)
-        # Edits are tangled if one can write a word that counts, or may be added, only once.
-        self.tangled = bool((self.model.presence or once.any()) and written[~(once & is_plain)].nnz)
-        lost = np.append(weight, 0)[old]
-        gain = lost - written @ weight
-        trace = written
-        if self.tangled and self.model.presence:
-            # A word may have been there before an edit wrote it, so undo each part on its own too.
-            gain = np.maximum(lost, 0) - written @ np.minimum(weight, 0)
-            sizes = np.diff(written.indptr)
-            swaps = np.flatnonzero((old >= 0) & (sizes > 0))
-            entries = np.flatnonzero(np.repeat(sizes > 1, sizes))
-            source = np.concatenate([np.arange(len(old)), swaps, rows_of(written.indptr)[entries]])
-            parts = one_hot(
-                np.append(np.full(len(swaps), -1), written.indices[entries]), len(weight)
-            )
-            old = np.concatenate([old, old[swaps], np.full(len(entries), -1)])
-            cost = np.concatenate([cost, cost[swaps], np.zeros(len(entries))])
-            gain, once, trace = gain[source], once[source], written[source]
-            written = sparse.vstack([written, parts], format="csr")
-        first = np.append(trace.indices, -1)[trace.indptr[:-1]]
-        result = np.where(np.diff(trace.indptr) > 0, first, -1).astype(np.int64)
-        order = move_order(result, gain)
-        self.old, self.cost, self.once = old[order], cost[order], once[order]
-        self.written, self.restored = written[order], one_hot(self.old, len(weight))
-        self.reverse = self.restored - self.written
-        self.moves = MoveIndex(result[order], gain[order], self.written, len(weight))
-        self.is_written = np.append(np.asarray(written.sum(axis=0)) > 0, False)
-        # By word, its move of the most gain, if a row that holds the word must always have held it.
-        rivals = np.flatnonzero((self.old >= 0) & ~self.is_written[self.old] & (not self.tangled))
-        rivals = rivals[np.argsort(self.moves.gain[rivals], kind="stable")]
-        self.rival = np.full(len(weight), -1)
-        np.maximum.at(self.rival, self.old[rivals], np.arange(len(rivals)))
-        self.rivals = rivals
-
 
 class _ObservedWords:
     def __init__(self, space: WordSpace, instances: Any, chunk: Any, reward: Floats) -> None:
-        self._space, self._instances, self._model = space, instances, space.model
-        self.moves, self.reward = space.moves, reward
+        self._space, self._instances = space, instances
+        self._model, self._undos = space.model, space.undos
+        self.moves, self.reward = space.undos.index, reward
         self.score, self.doubt = chunk.score, chunk.doubt
         self.features = self._model.only_known(chunk.counts)
         self.size = np.diff(self.features.indptr) + _WORK_OF_AN_EMPTY_ROW
@@ -127,10 +72,13 @@ class _ObservedWords:
         return np.isfinite(self._reply(rows, self.features[rows], self.score[rows]).cost)
 
     def undos(self, row: Indices, move: Indices) -> Undos:
-        space, model = self._space, self._model
-        plausible = ~self._passed_over(row, move)
-        row, move = row[plausible], move[plausible]
-        old, cost, written = space.old[move], space.cost[move], space.written[move]
+        table, model, gain = self._undos, self._model, self.moves.gain
+        # No origin made a move while it left unmade one that gains more for no more.
+        rival = table.best_unmade(self.features, model.presence)[row]
+        beaten = (rival >= 0) & (gain[rival] > gain[move] + self.doubt[row])
+        beaten &= table.cost[rival] <= table.cost[move]
+        row, move = row[~beaten], move[~beaten]
+        old, cost, written = table.old[move], table.cost[move], table.written[move]
         entry, amount = rows_of(written.indptr), written.data
         stock = self._count(row[entry], written.indices)
         had = np.where(old < 0, 0, self._count(row, np.maximum(old, 0)))
@@ -138,7 +86,7 @@ class _ObservedWords:
             amount, stock, had = np.ones_like(amount), np.minimum(stock, 1), np.minimum(had, 1)
         most = np.ones(len(row))
         if not model.presence:
-            most = np.where(space.once[move], 1, np.ceil(self.reward[row] / cost))
+            most = np.where(table.once[move], 1, np.ceil(self.reward[row] / cost))
         np.minimum.at(most, entry, stock // amount)
         returns = (old >= 0) & ~(model.presence & (had > 0))
         leaving = np.bincount(entry, amount, len(row))
@@ -147,7 +95,7 @@ class _ObservedWords:
         if model.multinomial:
             # The most that one undo can do to the multinomial coefficient, whatever joins it.
             log_ratio += np.bincount(entry, amount * np.log(np.maximum(stock, 1)), len(row))
-            log_ratio -= returns * np.log1p(had * ~space.is_written[old])
+            log_ratio -= returns * np.log1p(had * ~table.is_written[old])
             log_ratio += self._log_length_ratio(row, returns - leaving, most)
         group = np.where(model.presence & (old >= 0), old, len(model.term) + move)
         undos = Undos(row, move, group, cost, most, log_ratio)
@@ -168,11 +116,11 @@ class _ObservedWords:
         fingerprint[found] = seen[found].astype(np.int64) @ space.salt
         unproved = ~np.isin(plan.status, [Status.OPTIMAL, Status.INFEASIBLE])
         taken = oracle.edits.old[plan.edit]
-        relied = space.is_written[taken]
+        relied = self._undos.is_written[taken]
         relied_on = sparse.csr_array(
             (np.ones(relied.sum()), (plan.row[relied], taken[relied])), sent.shape
         )
-        inconclusive = valid & (space.tangled | ~flagged | unproved)
+        inconclusive = valid & (self._undos.tangled | ~flagged | unproved)
         return Answers(log_ratio, fingerprint, inconclusive, relied_on)
 
     def restore(self, row: Indices, undone: Any) -> Any:
@@ -184,31 +132,18 @@ class _ObservedWords:
         edits = [
             (at, *edit)
             for at in range(len(row))
-            for edit in self._space.reverse_edits(undone[[at]].indices, change[[at]])
+            for edit in self._undos.as_edits(undone[[at]].indices, change[[at]])
         ]
         return chunk.rewritten(*np.array(edits, np.int64).reshape(-1, 3).T)
 
-    def _passed_over(self, row: Indices, move: Indices) -> Flags:
-        """Whether the row still offers a move that gains more for no more, and was not made."""
-        space, features = self._space, self.features
-        rank, best = space.rival[features.indices], np.full(features.shape[0], -1)
-        if self._model.presence:
-            rank[features.data > 1] = -1
-        np.maximum.at(best, rows_of(features.indptr), rank)
-        rival, gain = np.append(space.rivals, -1)[best[row]], space.moves.gain
-        better = (gain[rival] > gain[move] + self.doubt[row]) & (
-            space.cost[rival] <= space.cost[move]
-        )
-        return np.asarray(better & (rival >= 0))
-
     def _undo(self, sent: Any, undone: Any) -> tuple[Any, Flags]:
         """The counts before the moves, and whether `sent` holds all that they write."""
-        space = self._space
+        table = self._undos
         if self._model.presence:
             # Other words keep their counts, which set the price of removing them.
-            kept = sent - sent.multiply((undone @ space.written) > 0)
-            return kept.maximum(undone @ space.restored), np.ones(sent.shape[0], np.bool_)
-        origin = sent + undone @ space.reverse
+            kept = sent - sent.multiply((undone @ table.written) > 0)
+            return kept.maximum(undone @ table.restored), np.ones(sent.shape[0], np.bool_)
+        origin = sent + undone @ table.change
         valid = np.ones(sent.shape[0], np.bool_)
         if len(short := np.flatnonzero(origin.data < 0)):
             valid[rows_of(origin.indptr)[short]] = False
@@ -226,7 +161,7 @@ class _ObservedWords:
     def _log_length_ratio(self, row: Indices, growth: Floats, most: Floats) -> Floats:
         """A bound on what each undo does to the factorial of its row's length."""
         length = self._model.seen(self.features).sum(axis=1)[row]
-        limit = np.ceil(self.reward[row] / self._space.cheapest) * self._space.wordiest
+        limit = np.ceil(self.reward[row] / self._undos.cheapest) * self._undos.wordiest
         reach = []
         for change in (np.maximum(growth, 0), np.maximum(-growth, 0)):
             total = np.bincount(row, change * np.where(change > 0, most, 0))[row]

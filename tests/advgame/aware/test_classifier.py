@@ -275,3 +275,17 @@ def test_bad_input_names_its_cause():
     for texts, message in [([], "no instances"), ("hello", "not one string"), ([None], "string")]:
         with pytest.raises(ValueError, match=message):
             aware.predict(texts)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("threat", [AddWords(), RemoveWords()])
+def test_no_reward_and_an_endless_one(threat):
+    model, texts = text_model(0, NaiveBayes("multinomial"), 4), as_texts(bags(4, 1))
+    idle, tireless = (
+        AdversaryAwareClassifier.from_fitted(model, threat, reward, max_queries=30)
+        for reward in (0, np.inf)
+    )
+    np.testing.assert_allclose(idle.predict_proba(texts), model.predict_proba(texts))
+    bounds = tireless.bounds(texts, "mass")
+    assert bounds.origins.any()
+    assert (bounds.lower <= bounds.upper).all()

@@ -1,7 +1,6 @@
 """The origins of table rows, against brute force."""
 
 import itertools
-import os
 
 import numpy as np
 import pandas as pd
@@ -21,7 +20,6 @@ from tests.advgame.aware.enumeration import (
     log_multinomial,
 )
 
-SEEDS = range(int(os.environ.get("SEEDS", 3)))
 SIZES = {"a": 3, "b": 4, "c": 3, "d": 2}
 EVERY_ROW = pd.DataFrame(itertools.product(*map(range, SIZES.values())), columns=list(SIZES))
 
@@ -80,8 +78,8 @@ def check_table(model, threat, reward, table, log_chance):
 @pytest.mark.parametrize("name", THREATS)
 def test_categorical_mass_equals_brute_force(name):
     needed_the_search = 0
-    for seed in [*SEEDS, 3]:
-        model = MODELS[seed % 4]().fit(*training_table(seed))
+    for seed in range(len(MODELS)):
+        model = MODELS[seed]().fit(*training_table(seed))
         threat = THREATS[name](seed)
         needed_the_search += check_table(model, threat, 3.2, EVERY_ROW, joint(model, EVERY_ROW))
     assert needed_the_search
@@ -103,7 +101,7 @@ def test_on_off_columns_equal_brute_force():
     assert check_table(model, threat, 4, every_row, joint(model, every_row))
 
 
-@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("seed", range(3))
 def test_columns_of_counts_equal_brute_force(seed):
     rng, y, every_row = np.random.default_rng(seed), np.arange(500) % 2, bags(3, 3)
     model = MultinomialNB().fit(rng.poisson(rng.uniform(0.2, 2, (2, 3))[y]), y)

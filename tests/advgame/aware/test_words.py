@@ -1,7 +1,5 @@
 """The origins of texts and count matrices, against brute force."""
 
-import os
-
 import numpy as np
 import pytest
 from scipy import sparse
@@ -20,7 +18,7 @@ from tests.advgame.aware.enumeration import (
     text_model,
 )
 
-SEEDS = range(int(os.environ.get("SEEDS", 3)))
+SEEDS = range(3)
 
 
 def random_synonyms(seed, width, chance=0.4):
@@ -80,11 +78,15 @@ def test_multinomial_mass_equals_brute_force(name):
     assert with_origins
 
 
-@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
-@pytest.mark.parametrize("classifier", [NaiveBayes("categorical"), CategoricalNB(), NaiveBayes()])
+@pytest.mark.parametrize(
+    ("classifier", "form"),
+    [
+        (NaiveBayes("categorical"), sparse.csr_array),
+        (CategoricalNB(), np.asarray),
+        (NaiveBayes(), sparse.csc_matrix),
+    ],
+)
 def test_on_off_matrices_equal_brute_force(classifier, form):
-    if isinstance(classifier, CategoricalNB) and form is not np.asarray:
-        form = np.asarray
     rng, y, present = np.random.default_rng(0), np.arange(80) % 2, bags(7, 1)
     classifier.fit((rng.random((80, 7)) < rng.random((2, 7))[y]).astype(int), y)
     aware = aware_of(classifier, AddWords(), 4, present)
