@@ -92,7 +92,7 @@ def _solve_extended(matrix: Floats, program: pulp.LpProblem) -> Equilibrium:
     reply = program.deepcopy()
     gains = (matrix @ column - floor) / (np.ptp(matrix) or 1)
     reply.setObjective(pulp.lpSum_vars_coefs(zip(reply.variables(), gains.tolist(), strict=False)))
-    ceiling = _strategies(reply, matrix.shape)[0] @ matrix @ column
+    ceiling = float(_strategies(reply, matrix.shape)[0] @ matrix @ column)
     if program.isMIP():
         return Equilibrium(row, column, float(floor), float(max(ceiling - floor, 0)))
     return _checked(matrix, row, column, floor, ceiling)
@@ -118,7 +118,7 @@ def _solve_by_rescaling(matrix: Floats) -> tuple[Floats, Floats]:
     """
     row = _pure(matrix.shape[0], matrix.min(axis=1).argmax())
     column = _pure(matrix.shape[1], matrix.max(axis=0).argmin())
-    value = (row @ matrix).min()
+    value = float((row @ matrix).min())
     if value == (matrix @ column).max():
         return row, column
     for attempt in range(_ATTEMPTS):
@@ -135,7 +135,7 @@ def _solve_by_rescaling(matrix: Floats) -> tuple[Floats, Floats]:
         row = max(row, new_row, key=lambda mix: (mix @ matrix).min())
         column = min(column, new_column, key=lambda mix: (matrix @ mix).max())
         if attempt:
-            value = new_row @ matrix @ new_column
+            value = float(new_row @ matrix @ new_column)
     return exact_strategies(matrix) or (row, column)
 
 
@@ -226,7 +226,7 @@ def _strategies(program: pulp.LpProblem, shape: tuple[int, ...]) -> tuple[Floats
 
 def _normalised(weights: Floats) -> Floats:
     positive = np.where(weights > 0, weights, 0.0)
-    return positive / (positive.sum() or 1)
+    return positive / float(positive.sum() or 1)
 
 
 def _pure(size: int, index: int | np.intp) -> Floats:

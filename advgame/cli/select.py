@@ -5,8 +5,9 @@ from math import hypot
 from pathlib import Path
 from typing import Annotated, Any
 
-from advgame.cli.options import Json, Layout, Seed
 from typer import Argument, Option
+
+from advgame.cli.options import Json, Layout, Seed
 
 _SHOWN_CHOICES = 10
 _SHOWN_GROUPS = 30

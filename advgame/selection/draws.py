@@ -38,9 +38,20 @@ def draw_rows(X: Any, probabilities: NDArray[np.float64], seed: int | None) -> N
     if seed is None:
         bits = np.frombuffer(secrets.token_bytes(8 * len(X)), dtype=np.uint64)
     else:
-        table = pd.DataFrame(X)
-        numbers = table.select_dtypes(["number", "bool"]).astype(float) + 0.0  # 1 is 1.0, -0 is 0
-        table = pd.concat([numbers, table.select_dtypes(exclude=["number", "bool"])], axis=1)
-        hashes = pd.util.hash_pandas_object(table, index=False).to_numpy()
-        bits = pd.util.hash_array(hashes ^ np.uint64(seed))
+        bits = pd.util.hash_array(_row_hashes(X) ^ np.uint64(seed))
     return np.searchsorted(np.cumsum(probabilities)[:-1], bits / 2.0**64, side="right")
+
+
+def _row_hashes(X: Any) -> NDArray[np.uint64]:
+    hashes = np.zeros(len(X), np.uint64)
+    if isinstance(X, np.ndarray) and X.dtype.kind in "biuf":
+        numbers = X
+    else:
+        table = pd.DataFrame(X)
+        numbers = table.select_dtypes(["number", "bool"]).to_numpy(float, na_value=np.nan)
+        others = table.select_dtypes(exclude=["number", "bool"])
+        if not others.empty:
+            hashes += pd.util.hash_pandas_object(others, index=False).to_numpy()
+    # Equal numbers must hash alike: 1 as 1.0, and -0.0 as 0.0.
+    cells = pd.util.hash_array(np.ravel(numbers.astype(float) + 0.0)).reshape(numbers.shape)
+    return np.asarray(hashes + cells @ (2 * np.arange(cells.shape[1], dtype=np.uint64) + 1))

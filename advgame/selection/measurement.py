@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import batched, chain
 from typing import Any, NamedTuple
 
@@ -126,15 +127,20 @@ class MeasuredPayoffs(Payoffs):
     def __init__(
         self,
         learners: Sequence[Any],
-        folds: Sequence[Fold],
+        folds: Sequence[Callable[[], Fold]],
         scorer: Scorer,
         reward: Reward,
         n_jobs: int | None,
     ) -> None:
         super().__init__()
-        self.learners, self.folds, self.scorer = learners, folds, scorer
-        self._reward, self._n_jobs = reward, n_jobs
+        self.learners, self.scorer, self.n_folds = learners, scorer, len(folds)
+        self._folds, self._reward, self._n_jobs = folds, reward, n_jobs
         self.corrections: dict[Trial | Strategy, float] = {}
+
+    @cached_property
+    def folds(self) -> list[Fold]:
+        """Built on first use, so that a game that is refused or needs no fits costs nothing."""
+        return [build() for build in self._folds]
 
     def observe(
         self, choice: Strategy, quality: float, attack: Mix, certain: bool, weight: float

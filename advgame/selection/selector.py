@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -134,7 +135,7 @@ class StrategicSelector(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc
         """
         X, y = checked_rows(self, X, y)
         game, payoffs = self._training_game(X, y)
-        budget = self.max_fits // len(payoffs.folds) // 2
+        budget = self.max_fits // payoffs.n_folds // 2
         reply = game.best_response(frequencies, budget, self._seed)
         worst = game.worst_case({reply.strategy: 1.0}, budget, self._seed)
         solution = replace(
@@ -198,7 +199,7 @@ class StrategicSelector(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc
             for i, attacker in enumerate(attackers)
         ]
         folds = [
-            Fold.tampered(split[:2], split[2:], attacks, [self._seed, i])
+            partial(Fold.tampered, split[:2], split[2:], attacks, [self._seed, i])
             for i, split in enumerate(splits)
         ]
         scorer = check_scoring(learners[0], self.scoring)
@@ -213,7 +214,7 @@ class StrategicSelector(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc
         return game, payoffs
 
     def _solve(self, game: SelectionGame, payoffs: MeasuredPayoffs, X: Any, y: Any) -> Self:
-        budget = self.max_fits // len(payoffs.folds)
+        budget = self.max_fits // payoffs.n_folds
         if budget < 2:
             raise ValueError(f"max_fits={self.max_fits} is too few to measure a single payoff")
         if self.reward == "hits":
@@ -228,7 +229,7 @@ class StrategicSelector(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc
         ]
         self.solution_, self.choices_ = solution, list(solution.mix)
         self.probabilities_ = np.array(list(solution.mix.values()))
-        self.n_fits_ += (len(payoffs.known) - len(self._measured[0])) * len(payoffs.folds)
+        self.n_fits_ += (len(payoffs.known) - len(self._measured[0])) * payoffs.n_folds
         self._measured = payoffs.known, payoffs.corrections
         return self
 

@@ -23,16 +23,15 @@ def checked_table(selector: Any, X: Any, reset: bool = False) -> Any:
         if X.empty:
             raise ValueError(f"the table is empty: its shape is {X.shape}")
         return validate_data(selector, X, reset=reset, skip_check_array=True)
-    # Only a pipeline may hold a step, such as an imputer, that its tags do not tell of.
-    lenient = get_tags(selector).input_tags.allow_nan or any(
-        hasattr(learner, "steps") for learner in selector._learners()
-    )
+    # A pipeline may hold an encoder or an imputer that its tags do not tell of.
+    piped = any(hasattr(learner, "steps") for learner in selector._learners())
+    gaps = piped or get_tags(selector).input_tags.allow_nan
     return validate_data(
         selector,
         X,
         reset=reset,
-        dtype=None if lenient else "numeric",
-        ensure_all_finite="allow-nan" if lenient else True,
+        dtype=None if piped else "numeric",
+        ensure_all_finite="allow-nan" if gaps else True,
     )
 
 
