@@ -6,7 +6,23 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from advgame.adversary import Adversary as Adversary
     from advgame.adversary import Attack as Attack
+    from advgame.auditing import Audit as Audit
+    from advgame.auditing import audit as audit
+    from advgame.aware import AdversaryAwareClassifier as AdversaryAwareClassifier
+    from advgame.comparison import compare_defences as compare_defences
+    from advgame.equilibrium import empirical_equilibrium as empirical_equilibrium
+    from advgame.equilibrium import nash_equilibrium as nash_equilibrium
+    from advgame.files import read_dataset as read_dataset
+    from advgame.hardened import HardenedClassifier as HardenedClassifier
+    from advgame.measurement import UtilitySelector as UtilitySelector
+    from advgame.measurement import adversary_utility as adversary_utility
+    from advgame.measurement import classifier_utility as classifier_utility
+    from advgame.models import load_model as load_model
+    from advgame.models import save_model as save_model
     from advgame.naive_bayes import NaiveBayes as NaiveBayes
+    from advgame.repeated import play_repeated_game as play_repeated_game
+    from advgame.repeated import plot_repeated_game as plot_repeated_game
+    from advgame.selection import StrategicSelector as StrategicSelector
     from advgame.threats import AddLength as AddLength
     from advgame.threats import AddWords as AddWords
     from advgame.threats import Combined as Combined
@@ -17,20 +33,32 @@ if TYPE_CHECKING:
 
 # Names load on first use, so that `advgame --help` imports nothing heavy.
 _HOME = {
+    "Adversary": "adversary",
+    "Attack": "adversary",
+    "Audit": "auditing",
+    "audit": "auditing",
+    "AdversaryAwareClassifier": "aware",
+    "compare_defences": "comparison",
+    "empirical_equilibrium": "equilibrium",
+    "nash_equilibrium": "equilibrium",
+    "read_dataset": "files",
+    "HardenedClassifier": "hardened",
+    "UtilitySelector": "measurement",
+    "adversary_utility": "measurement",
+    "classifier_utility": "measurement",
+    "load_model": "models",
+    "save_model": "models",
+    "NaiveBayes": "naive_bayes",
+    "play_repeated_game": "repeated",
+    "plot_repeated_game": "repeated",
+    "StrategicSelector": "selection",
     "AddLength": "threats",
     "AddWords": "threats",
-    "Adversary": "adversary",
-    "AdversaryAwareClassifier": "aware",
-    "Attack": "adversary",
     "Combined": "threats",
     "FeatureCosts": "threats",
-    "HardenedClassifier": "hardened",
-    "NaiveBayes": "naive_bayes",
     "RemoveWords": "threats",
-    "StrategicSelector": "selection",
     "Synonyms": "threats",
     "Utilities": "utilities",
-    "compare_defences": "comparison",
 }
 __all__ = list(_HOME)
 

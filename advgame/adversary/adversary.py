@@ -124,7 +124,9 @@ class Adversary:
             for rows in chunks
         )
         n_jobs = self.n_jobs if len(chunks) > 1 else 1
-        return iter(Parallel(n_jobs, return_as="generator", batch_size=1, max_nbytes=None)(jobs))
+        run = Parallel(n_jobs, return_as="generator", batch_size=1, max_nbytes=None)
+        attacks: Iterator[Attack] = run(jobs)
+        return attacks
 
     def without(self, features: Collection[str]) -> "Adversary":
         """The adversary that is left if these columns or words are locked against change."""

@@ -79,7 +79,7 @@ def branch_and_bound(
                 plans[row] = _plan(heap[0] if heap else None)
                 continue
             # Opening more nodes at once as the tree grows keeps the number of batches small.
-            opened = []
+            opened: list[_Node] = []
             while heap and heap[0].broken and len(opened) <= spent[row] // 8:
                 opened.append(heapq.heappop(heap))
             splits = [list(_split(node, stocks[row], edits, weight)) for node in opened]
