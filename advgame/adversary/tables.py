@@ -178,7 +178,10 @@ class _Table:
         nothing = np.empty(0, object)
         parts = [(np.empty(0, np.intp), nothing, nothing, nothing, np.empty(0))]
         for options, rows, values in self._by_column(plan):
-            old, new = _objects(options.current[rows]), _objects(options.values[values])
+            choices = options.values
+            if options.current.dtype.kind + choices.dtype.kind == "if" and not np.any(choices % 1):
+                choices = choices.astype(np.int64)  # 6 -> 3, not 6 -> 3.0
+            old, new = _objects(options.current[rows]), _objects(choices[values])
             name = np.full(len(rows), options.name, object)
             parts.append((rows, name, old, new, options.cost_of(rows, values)))
         row, name, old, new, cost = map(np.concatenate, zip(*parts, strict=True))

@@ -16,7 +16,6 @@ from advgame.files import write_atomically, write_csv
 from advgame.instances import Rows
 from advgame.utilities import Utilities
 
-FALSE_POSITIVE_RATE = 0.01
 _QUANTILES = {"min": 0.0, "q25": 0.25, "median": 0.5, "q75": 0.75, "max": 1.0}
 
 
@@ -143,12 +142,15 @@ class Audit:
             }
         )
 
-    def with_defences(self, *arguments: Any, **options: Any) -> Self:
-        """This audit with the result of `compare_defences(*arguments, **options)` in its report."""
+    def with_defences(
+        self, *arguments: Any, false_positive_rate: float = 0.01, **options: Any
+    ) -> Self:
+        """This audit with `compare_defences(*arguments, **options)`, under its own utilities."""
         from advgame.comparison import compare_defences
 
-        fixed = {"utilities": self.utilities, "false_positive_rate": FALSE_POSITIVE_RATE}
-        table = compare_defences(*arguments, **fixed, **options)
+        options |= {"utilities": self.utilities, "false_positive_rate": false_positive_rate}
+        table = compare_defences(*arguments, **options)
+        table.attrs["false_positive_rate"] = false_positive_rate
         note = "Each defence is fitted on the training rows and attacked on the held-out ones."
         return replace(self, defences=table, defences_note=note)
 

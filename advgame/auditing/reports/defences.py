@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from advgame.auditing.findings import FALSE_POSITIVE_RATE, Audit
+from advgame.auditing.findings import Audit
 from advgame.auditing.reports.wording import Section
 
 _ATTACKERS = {
@@ -21,7 +21,7 @@ def defence_sections(audit: Audit) -> list[Section]:
         return [Section("Defences", audit.defences_note)]
     sentences = [
         audit.defences_note,
-        "Each cell gives utility, then missed/blocked. The paper's attacker aims at the undefended "
+        "Each cell gives utility (missed/blocked). The paper's attacker aims at the undefended "
         "model and stops at its threshold, and the next goes past it; the last two know the "
         "deployed defence.",
         "Every attack is exact."
@@ -34,17 +34,18 @@ def defence_sections(audit: Audit) -> list[Section]:
         for model, lines in stand_ins
     ]
     sentences += [f"Left out, {name}: {why}." for name, why in table.attrs["skipped"].items()]
+    rate = 100 * table.attrs["false_positive_rate"]
     header = ["Defence", *_ATTACKERS.values()]
     return [
         Section(
             "Defences",
             " ".join(sentences),
             header,
-            _pivot(table, lambda cell: f"{cell.utility:.3f} {cell.missed}/{cell.blocked}"),
+            _pivot(table, lambda cell: f"{cell.utility:.3f} ({cell.missed}/{cell.blocked})"),
         ),
         Section(
             "Defences at equal false positives",
-            f"Detection with each threshold moved to block at most {FALSE_POSITIVE_RATE:.0%} of "
+            f"Detection with each threshold moved to block at most {rate:g}% of "
             "the legitimate rows.",
             header,
             _pivot(table, lambda cell: f"{cell.detection_at_fpr:.1%}"),

@@ -14,6 +14,9 @@ from advgame.auditing.reports import wording
 from advgame.auditing.reports.defences import defence_sections
 from advgame.files import escape_terminal
 
+# A rule under the header, in ASCII so that any encoding can hold it.
+_BOX = box.Box("\n".join(["    ", "    ", " -- ", *["    "] * 5]), ascii=True)
+
 
 def terminal_report(audit: Audit) -> RenderableType:
     return Group(*_parts(audit))
@@ -51,7 +54,7 @@ def _section(section: wording.Section) -> Iterator[RenderableType]:
     yield Text("\n" + section.title, "bold")
     yield _text(section.text)
     if section.lines:
-        table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+        table = Table(box=_BOX, show_edge=False, pad_edge=False, collapse_padding=True)
         for position, name in enumerate(section.header):
             table.add_column(_text(name), justify="right" if position else "left", overflow="fold")
         for line in section.lines:

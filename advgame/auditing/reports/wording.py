@@ -136,7 +136,7 @@ def fixes(audit: Audit) -> Section:
             f"{fix.stopped:,}",
             f"{fix.detection:.1%}",
             _cost(fix.median_cost, audit),
-            "" if math.isnan(fix.mean_rise) else f"{fix.mean_rise:+,.2f}",
+            "" if math.isnan(fix.mean_rise) else f"{float(f'{fix.mean_rise:.3g}'):+,g}",
         ]
         for fix in audit.fixes.itertuples()
     ]
