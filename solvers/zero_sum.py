@@ -225,7 +225,7 @@ def _strategies(program: pulp.LpProblem, shape: tuple[int, ...]) -> tuple[Floats
 
 
 def _normalised(weights: Floats) -> Floats:
-    positive = np.where(weights > 0, weights, 0.0)
+    positive: Floats = np.where(weights > 0, weights, 0.0)
     return positive / float(positive.sum() or 1)
 
 

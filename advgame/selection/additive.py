@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from advgame.selection.game import DEFAULT_BUDGET, SelectionGame
+from advgame.selection.game import SelectionGame
 from advgame.selection.solution import Solution, dominant_row
 from advgame.selection.strategies import Attacker, Strategy, support
 from formulations.zero_sum import payoff_matrix
@@ -46,16 +46,9 @@ class AdditiveGame(SelectionGame):
             f: (g, i) for g, group in enumerate(self.groups) for i, f in enumerate(group)
         }
 
-    def solve(
-        self,
-        method: str = "auto",
-        budget: int = DEFAULT_BUDGET,
-        random_state: int | None = 0,
-        progress: bool = False,
-    ) -> Solution:
-        """As `SelectionGame.solve`, but "auto" splits the game unless `max_groups` ties it."""
-        if method != "auto" or any(space.picks < len(space.groups) for space in self.tamperings):
-            return super().solve(method, budget, random_state, progress)
+    def _split(self) -> Solution | None:
+        if any(space.picks < len(space.groups) for space in self.tamperings):
+            return None  # a limit on the number of groups hit ties them together
         reach = [{self._place[g[0]][0]: g for g in space.groups} for space in self.tamperings]
         chosen: list[Marginal] = []
         tampered: list[list[Marginal]] = [[] for _ in reach]
