@@ -225,8 +225,8 @@ def _strategies(program: pulp.LpProblem, shape: tuple[int, ...]) -> tuple[Floats
 
 
 def _normalised(weights: Floats) -> Floats:
-    positive: Floats = np.where(weights > 0, weights, 0.0)
-    return positive / float(positive.sum() or 1)
+    positive = np.where(weights > 0, weights, 0.0)
+    return np.asarray(positive / (positive.sum() or 1))
 
 
 def _pure(size: int, index: int | np.intp) -> Floats:
