@@ -226,8 +226,8 @@ def _strategies(program: pulp.LpProblem, shape: tuple[int, ...]) -> tuple[Floats
 
 def _normalised(weights: Floats) -> Floats:
     positive = np.where(weights > 0, weights, 0.0)
-    return np.asarray(positive / (positive.sum() or 1))
+    return positive / (positive.sum() or 1)
 
 
 def _pure(size: int, index: int | np.intp) -> Floats:
-    return (np.arange(size) == index).astype(float)
+    return np.asarray(np.arange(size) == index, dtype=float)
