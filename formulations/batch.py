@@ -57,7 +57,12 @@ class CamouflageBatch:
     @classmethod
     def of(cls, problem: CamouflageProblem) -> Self:
         """A batch whose one row is `problem`."""
-        return cls([problem.gap], [problem.budget], own=problem, offsets=[0, len(problem)])
+        # The problem is valid already, and checking it again would take longer than solving it.
+        batch = cls.__new__(cls)
+        batch.gap, batch.budget = np.array([problem.gap]), np.array([problem.budget])
+        batch.shared, batch.own, batch.offsets = _NO_MOVES, problem, np.array([0, len(problem)])
+        batch.blocked_features, batch.blocked_offsets = _sorted_columns(None, 1)
+        return batch
 
     def __len__(self) -> int:
         return len(self.gap)

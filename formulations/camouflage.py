@@ -19,7 +19,7 @@ class CamouflageProgram(pulp.LpProblem):
         super().__init__("camouflage", pulp.LpMinimize)
         self.problem = problem
         self.moves = [
-            self.add_variable(f"move_{move}", cat=pulp.LpBinary) for move in range(len(problem))
+            self.add_variable(f"move_{move}", cat="Binary") for move in range(len(problem))
         ]
 
 
@@ -39,13 +39,13 @@ def camouflage_program(problem: CamouflageProblem) -> CamouflageProgram:
     for feature, move in zip(problem.feature.tolist(), program.moves, strict=True):
         moves_of[feature].append(move)
 
-    program += cost, "cost"
-    program += gain >= problem.gap, GAP_ROW
+    program.setObjective(cost)
+    program.add(gain >= problem.gap, GAP_ROW)
     for feature, moves in moves_of.items():
         if len(moves) > 1:
-            program += pulp.lpSum_vars(moves) <= 1, f"one_move_for_feature_{feature}"
+            program.add(pulp.lpSum_vars(moves) <= 1, f"one_move_for_feature_{feature}")
     if problem.budget < math.inf:
-        program += cost <= _most_under_budget(problem), BUDGET_ROW
+        program.add(cost <= _most_under_budget(problem), BUDGET_ROW)
     return program
 
 

@@ -72,7 +72,7 @@ def add_exact_rows(program: pulp.LpProblem, moves: Variables, requirement: AtLea
     carry: pulp.LpVariable | int = 0
     for shift in range(0, top, _DIGIT_BITS):
         digits = {move: (weight >> shift) % base for move, weight in weights.items()}
-        onward = program.add_variable(_new_name(program), -1, len(weights), pulp.LpInteger)
+        onward = program.add_variable(_new_name(program), -1, len(weights), "Integer")
         program += (
             weighted(moves, digits) + carry - base * onward >= (requirement.bound >> shift) % base
         )
@@ -102,7 +102,7 @@ def require_precedence(
     for feature, ranks in sorted(ranks_of.items()):
         current = present.get(feature, no_move)
         unmoved = 1 - pulp.lpSum_vars(moves[move] for _, move in ranks)
-        taken = [(no_move, unmoved), *((rank, moves[rank[1]]) for rank in ranks)]
+        taken = [(no_move, unmoved), *((rank, 1 * moves[rank[1]]) for rank in ranks)]
         onward = program.add_variable(_new_name(program), 0, 1)
         program += level + pulp.lpSum(term for rank, term in taken if rank > current) <= 1
         program += onward + pulp.lpSum(term for rank, term in taken if rank < current) >= level

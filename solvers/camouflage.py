@@ -1,8 +1,9 @@
 """Solve camouflage problems by the method of the caller's choice."""
 
 from collections.abc import Callable
+from functools import cache
 from pkgutil import resolve_name
-from typing import Any
+from typing import Any, cast
 
 from formulations import CamouflageBatch, CamouflageProblem
 from solvers.solution import BatchSolution, Solution
@@ -28,7 +29,11 @@ def solve_batch(batch: CamouflageBatch, method: str = "dp", **options: Any) -> B
     """
     if method not in METHODS:
         raise ValueError(f"method must be one of {', '.join(METHODS)}, not {method!r}")
-    solver: Callable[..., BatchSolution] = resolve_name(_SOLVERS[method])
+    solver = _solver(method)
+    known = solver.__kwdefaults__ or {}
+    if unknown := options.keys() - known.keys():
+        takes = ", ".join(known) or "no options"
+        raise ValueError(f"method {method!r} takes {takes}, not {', '.join(sorted(unknown))}")
     return solver(batch, **options)
 
 
@@ -50,3 +55,8 @@ def solve_camouflage(problem: CamouflageProblem, method: str = "dp", **options: 
     optimal 3.0 [1]
     """
     return solve_batch(CamouflageBatch.of(problem), method, **options)[0]
+
+
+@cache
+def _solver(method: str) -> Callable[..., BatchSolution]:
+    return cast(Callable[..., BatchSolution], resolve_name(_SOLVERS[method]))

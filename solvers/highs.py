@@ -20,7 +20,7 @@ def run_highs(
 
 class _InterruptibleHighs(pulp.HiGHS):
     def callSolver(self, lp: pulp.LpProblem, **_: Any) -> None:
-        highs = lp.solverModel
+        highs: Any = lp.solverModel
         highs.HandleUserInterrupt = True
         # highspy's own threaded solve takes a lock that all of its instances share.
         run_interruptibly(highs.run, highs.cancelSolve)

@@ -9,7 +9,7 @@ _GRACE_SECONDS = 1.0
 
 
 def run_interruptibly[T](call: Callable[[], T], cancel: Callable[[], object]) -> T:
-    """Run `call`, which releases the GIL, on another thread. Ctrl-C calls `cancel` and is raised."""
+    """Run `call`, which releases the GIL, on another thread, and `cancel` it on Ctrl-C."""
     result: Future[T] = Future()
 
     def work() -> None:

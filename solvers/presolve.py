@@ -71,5 +71,7 @@ def _first_of_each_cost(problem: CamouflageProblem, cost: Floats, moves: Integer
 
     if len(np.unique(problem.feature[moves])) == len(moves):
         affordable = (rank + 1) * cost[moves] <= problem.budget * _SAFELY_ABOVE
-        return moves[(needed & affordable) | (cost[moves] == 0)]
-    return moves[rank * cost[moves[0]] + cost[moves] <= ceiling * _SAFELY_ABOVE]
+        needed = (needed & affordable) | (cost[moves] == 0)
+    else:
+        needed = rank * cost[moves[0]] + cost[moves] <= ceiling * _SAFELY_ABOVE
+    return moves[needed]

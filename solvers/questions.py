@@ -112,13 +112,11 @@ def _split(program: CamouflageProgram) -> tuple[pulp.LpProblem, list[AtLeast]]:
     skeleton = pulp.LpProblem("question")
     index_of = {move.id: index for index, move in enumerate(program.moves)}
     others = [variable for variable in program.variables() if variable.id not in index_of]
-    copy_of = {
-        variable.id: skeleton.add_variable(
-            f"x{variable.id}", variable.lowBound, variable.upBound, variable.cat
-        )
-        for variable in (*program.moves, *others)
-    }
-    skeleton.add_variable("spare", 0, 0, pulp.LpInteger)  # HiGHS will not solve an empty program
+    copy_of = {}
+    for variable in (*program.moves, *others):
+        copy = copy_of[variable.id] = skeleton.add_variable(f"x{variable.id}")
+        copy.cat, copy.lowBound, copy.upBound = variable.cat, variable.lowBound, variable.upBound
+    skeleton.add_variable("spare", 0, 0, "Integer")  # HiGHS will not solve an empty program
 
     requirements = []
     for row in program.constraints():

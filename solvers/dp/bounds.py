@@ -43,7 +43,7 @@ def _can_hit(cost: int, gain: int, target: Target, slopes: Slopes) -> bool:
 
 @subkernel
 def is_promising(cost: int, gain: int, aims: Aims, slopes: Slopes) -> bool:
-    """Whether a state can matter, if spending gains slopes[0] at most and saving loses slopes[1]."""
+    """Whether a state can matter, if spending gains at slopes[0] and saving loses at slopes[1]."""
     return _can_hit(cost, gain, aims[0], slopes) | _can_hit(cost, gain, aims[1], slopes)
 
 
@@ -120,7 +120,8 @@ def prepare_proof(space: Workspace) -> None:
 
     steep = space.groups[steps[0].group].none + 1
     flat = space.groups[steps[frame.steps - 1].group].none + 1
-    critical = space.groups[steps[frame.split].group].none + 1
+    group = space.groups[steps[frame.split].group]
+    critical = group.none + 1 if group.is_run else group.high
     slope = (table[steep, COST] - table[flat, COST]) / (table[steep, GAIN] - table[flat, GAIN])
     if not (0 < slope < math.inf and table[critical, COST] > 0):
         return
@@ -149,4 +150,4 @@ def _least_total(space: Workspace, per_cost: float, per_gain: float, per_move: f
             fees = per_move * (row - group.none if group.is_run else 1)
             least = min(least, cost - gain - fees - 1e-14 * (cost + gain + abs(fees)))
         total += least
-    return total * (1 + 1e-15 * frame.groups)
+    return float(total * (1 + 1e-15 * frame.groups))

@@ -6,6 +6,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from formulations import CamouflageBatch, Moves
+from formulations.validation import Integers
 from solvers.dp.menu import Menu, empty_menu
 from solvers.dp.rows import STATUS_NAMES, Answers, Rows, solve_rows, write_shared_menu
 from solvers.dp.sorting import SORTER_ROWS
@@ -43,7 +44,7 @@ def _solve(batch: CamouflageBatch, max_states: int, is_greedy: bool) -> BatchSol
         batch.gap.copy(),
         batch.budget.copy(),
         batch.offsets.copy(),
-        np.require(batch.blocked_features, requirements="W"),
+        batch.blocked_features.copy(),
         batch.blocked_offsets.copy(),
     )
     answers = Answers(
@@ -80,13 +81,26 @@ def _solve(batch: CamouflageBatch, max_states: int, is_greedy: bool) -> BatchSol
             allowance *= _GROWTH
         elif need == NEEDS_COLUMNS:
             columns = int(space.frame["gain_end"][0])
-    return BatchSolution(
-        STATUS_NAMES[answers.status],
-        answers.cost,
-        answers.lower_bound,
-        np.concatenate(pieces),
-        answers.offsets,
-    )
+    status, chosen = STATUS_NAMES[answers.status], np.concatenate(pieces)
+    if len(batch.shared) and len(batch.own):
+        _check_one_move_per_feature(batch, chosen, answers.offsets)
+    return BatchSolution(status, answers.cost, answers.lower_bound, chosen, answers.offsets)
+
+
+def _check_one_move_per_feature(
+    batch: CamouflageBatch, chosen: Integers, offsets: Integers
+) -> None:
+    """The kernels trust own and shared features to differ. If they do not, it shows here."""
+    row = np.repeat(np.arange(len(batch)), np.diff(offsets))
+    is_own = chosen >= len(batch.shared)
+    feature = batch.shared.feature[np.where(is_own, 0, chosen)]
+    feature[is_own] = batch.own.feature[chosen[is_own] - len(batch.shared)]
+    feature = feature[np.lexsort((feature, row))]
+    for index in np.flatnonzero((np.diff(feature) == 0) & (np.diff(row) == 0)):
+        raise ValueError(
+            f"row {row[index]} has own and shared moves on feature {feature[index]}; "
+            "list that feature in the row of `blocked`"
+        )
 
 
 def _menu_of(moves: Moves) -> Menu:

@@ -71,7 +71,7 @@ def write_menu(
     for move in range(start, stop):
         sorter[KEY, count], sorter[ITEM, count] = feature[move], move
         count += (gain[move] > 0) & (cost[move] <= ceiling)
-    sort_items(sorter, np.int64(0), count)
+    sort_items(sorter, 0, count)
 
     totals = menu.totals[0]
     totals.steps = totals.unit_digits = totals.unit_exponent = 0
@@ -165,10 +165,10 @@ def order_menu(menu: Menu, sorter: Integers, copies_together: bool) -> None:
     for index in range(count):
         sorter[KEY, index] = float_bits(options[steps[index].first].cost) if copies_together else 0
         sorter[ITEM, index] = index
-    sort_items(sorter, np.int64(0), count)
+    sort_items(sorter, 0, count)
     for index in range(count):
         sorter[KEY, index] = -float_bits(steps[sorter[ITEM, index]].slope)
-    sort_items(sorter, np.int64(0), count)
+    sort_items(sorter, 0, count)
 
     least_cost, most_gain, copies_end = math.inf, 0.0, count
     for index in range(count - 1, -1, -1):

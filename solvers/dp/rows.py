@@ -45,8 +45,8 @@ class Answers(NamedTuple):
 
 @kernel
 def write_shared_menu(menu: Menu, moves: MoveArrays, sorter: Integers) -> None:
-    write_menu(menu, moves, np.int64(0), len(moves[0]), math.inf, sorter)
-    order_menu(menu, sorter, np.bool_(True))
+    write_menu(menu, moves, 0, len(moves[0]), math.inf, sorter)
+    order_menu(menu, sorter, copies_together=True)
 
 
 @kernel
@@ -67,24 +67,6 @@ def solve_rows(
     Returns the first row not answered, and what it needs more of, or DONE. On the last try a row
     that runs out of states is answered with what is known.
     """
-    return _solve_rows(
-        space, shared, own, own_moves, rows, start, is_greedy, is_last_try, answers, chosen
-    )
-
-
-@subkernel
-def _solve_rows(
-    space: Workspace,
-    shared: Menu,
-    own: Menu,
-    own_moves: MoveArrays,
-    rows: Rows,
-    start: int,
-    is_greedy: bool,
-    is_last_try: bool,
-    answers: Answers,
-    chosen: Integers,
-) -> tuple[int, int]:
     frame = space.frame[0]
     work = 0
     for row in range(start, len(rows.gap)):
@@ -100,7 +82,7 @@ def _solve_rows(
         first, stop = rows.offsets[row], rows.offsets[row + 1]
         ceiling = min(budget, _cheapest_alone(own_moves, first, stop, rows.gap[row]))
         write_menu(own, own_moves, first, stop, ceiling * SAFELY_ABOVE, space.sorter)
-        order_menu(own, space.sorter, np.bool_(False))
+        order_menu(own, space.sorter, copies_together=False)
         unit = common_unit(
             (shared.totals[0].unit_digits, shared.totals[0].unit_exponent),
             (own.totals[0].unit_digits, own.totals[0].unit_exponent),
@@ -150,11 +132,11 @@ def _optimise(
     unit: tuple[int, int],
     is_greedy: bool,
 ) -> int:
-    """Pick a row's camouflage, starting again whenever a wider window or a table would be better."""
+    """Pick a row's camouflage, starting again whenever a wider window or a table is called for."""
     frame, table = space.frame[0], space.table
     frame.work = 0
     every_step = shared.totals[0].steps + own.totals[0].steps
-    breadth, outcome = np.int64(not is_greedy), WIDEN
+    breadth, outcome = int(not is_greedy), WIDEN
     while outcome in (WIDEN, TABULATE):
         ready = gather_window(space, shared, own, blocked, gap, budget, breadth)
         if ready == DONE:
@@ -175,7 +157,7 @@ def _optimise(
             frame.is_proved = outcome == DONE
         else:
             _plan(table, frame, every_step)
-            outcome = search(space, np.bool_(False))
+            outcome = search(space, first_will_do=False)
             frame.is_proved = outcome == DONE
             pick_best(space)
             if frame.is_proved and frame.tied and best_is_under(table, frame, budget):
@@ -220,7 +202,7 @@ def _write_moves(space: Workspace, chosen: Integers) -> int:
         for choice in range(first, group.pick + 1):
             sorter[KEY, count] = sorter[ITEM, count] = space.choices[choice].move
             count += 1
-    sort_items(sorter, np.int64(0), count)
+    sort_items(sorter, 0, count)
     for index in range(count):
         chosen[index] = sorter[KEY, index]
     return count

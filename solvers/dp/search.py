@@ -123,7 +123,7 @@ def search(space: Workspace, first_will_do: bool) -> int:
             return WIDEN
         if frame.work - started > patience:
             patience = 2 * (frame.work - started)
-            if not first_will_do and frame.gain_unit == 0:
+            if not first_will_do:
                 prepare_proof(space)
             _pair(space, states, first_will_do)
         if best_is_unbeatable(table, frame):
@@ -168,6 +168,7 @@ def _vary(
 ) -> Span:
     """The list that `states` become with every choice of `group`; it ends at -1 past the limit."""
     merged, aims = states, aims_of(table, frame)
+    frame.work += group.high - group.low
     other_cost = table[BASE, COST] - table[group.base, COST]
     other_gain = table[BASE, GAIN] - table[group.base, GAIN]
     for choice in range(group.low, group.high + 1):
@@ -193,7 +194,7 @@ def _pair(space: Workspace, states: Span, first_will_do: bool) -> None:
     Where many camouflages meet the bound, this finds one long before the core would.
     """
     frame, table = space.frame[0], space.table
-    layout = layout_of(frame)
+    layout, aims = layout_of(frame), aims_of(table, frame)
     for turn in range(frame.steps):
         upward = frame.split + turn < frame.steps
         step = space.steps[frame.split + turn if upward else frame.steps - 1 - turn]
@@ -203,6 +204,9 @@ def _pair(space: Workspace, states: Span, first_will_do: bool) -> None:
             continue
         extra_gain = table[choice, GAIN] - table[group.base, GAIN]
         extra_cost = table[choice, COST] - table[group.base, COST]
+        cost, gain = table[BASE, COST] + extra_cost, table[BASE, GAIN] + extra_gain
+        if not is_promising(cost, gain, aims, (frame.slope, frame.slope)):
+            continue
         row = first_with_gain(table, states, table[GOAL, GAIN] - extra_gain)
         if row == states[1] or table[row, COST] + extra_cost > table[BEST, COST]:
             continue

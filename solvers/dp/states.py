@@ -18,8 +18,8 @@ from solvers.jit import subkernel
 
 type Span = tuple[int, int]
 
-ROOT_LINK = np.int64(-2)
-NO_CHOICE = np.int64(-1)
+ROOT_LINK = -2
+NO_CHOICE = -1
 
 
 @subkernel

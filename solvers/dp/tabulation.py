@@ -5,8 +5,6 @@ and ties abound. This takes a known time instead, and since it visits features i
 and lets the later one win each tie, its answer is already canonical.
 """
 
-import numpy as np
-
 from solvers.dp.bounds import beyond_cannot_help
 from solvers.dp.scaling import layout_of
 from solvers.dp.search import pick_best
@@ -79,5 +77,5 @@ def _list_features(space: Workspace) -> int:
             if group.is_run or choice == group.high:
                 sorter[KEY, count], sorter[ITEM, count] = -space.choices[choice].feature, choice
                 count += 1
-    sort_items(sorter, np.int64(0), count)
+    sort_items(sorter, 0, count)
     return count

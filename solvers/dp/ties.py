@@ -7,7 +7,6 @@ still allows. The camouflage in hand or a bound decides nearly all; the rest tak
 import math
 from typing import Any
 
-import numpy as np
 
 from formulations.validation import Integers
 from solvers.dp.bounds import aims_of, is_promising
@@ -52,7 +51,7 @@ def break_ties(space: Workspace) -> int:
         ):
             if frame.work > frame.allowance:
                 return NEEDS_STATES
-            outcome = search(space, np.bool_(True)) if relax(space) else DONE
+            outcome = search(space, first_will_do=True) if relax(space) else DONE
             if outcome in (TABULATE, NEEDS_STATES):
                 return outcome
             if frame.found:
@@ -99,7 +98,7 @@ def _list_doubtful_choices(space: Workspace) -> int:
             sorter[KEY, count], sorter[ITEM, count] = space.choices[choice].feature, choice
             count += 1
     _drop_settled_steps(space)
-    sort_items(sorter, np.int64(0), count)
+    sort_items(sorter, 0, count)
     return count
 
 

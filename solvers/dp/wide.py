@@ -14,8 +14,7 @@ from solvers.jit import subkernel
 
 type Layout = tuple[int, int]
 
-# Numba compiles a function anew for each plain int constant passed to it, but not for numpy's.
-COST, GAIN, LINK, TAIL = np.arange(4)
+COST, GAIN, LINK, TAIL = range(4)
 COST_LIMB_DIGITS = 18
 GAIN_LIMB_BITS = 60
 _TWOS = 2 ** np.arange(GAIN_LIMB_BITS + 1, dtype=np.int64)

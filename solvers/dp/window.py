@@ -96,6 +96,8 @@ def gather_window(
         cost, gain = rise(options, step)
         if cost == 0:
             groups[group].low = choice
+        elif frame.steps == len(space.steps):
+            return NEEDS_CHOICES
         else:
             taken = space.steps[frame.steps]
             taken.slope, taken.group, taken.choice = step.slope, group, choice

@@ -10,10 +10,10 @@ from solvers.dp.menu import Records
 from solvers.dp.sorting import SORTER_ROWS
 
 # The first rows of the table of exact numbers. Choices follow them, and then three state lists.
-GOAL, BEST, FLOOR, BASE, ANCHOR, CHANGE, TRIAL, FIRST_CHOICE = np.arange(8)
+GOAL, BEST, FLOOR, BASE, ANCHOR, CHANGE, TRIAL, FIRST_CHOICE = range(8)
 
 # How a stage ends.
-DONE, NO_CAMOUFLAGE, WIDEN, TABULATE, NEEDS_STATES, NEEDS_CHOICES, NEEDS_COLUMNS = np.arange(7)
+DONE, NO_CAMOUFLAGE, WIDEN, TABULATE, NEEDS_STATES, NEEDS_CHOICES, NEEDS_COLUMNS = range(7)
 
 # A group is a set of choices, of which a camouflage makes exactly one. It is either one feature
 # (no move, or one of its options) or a run of identical one-move features (the first k of them).
@@ -109,11 +109,12 @@ def new_workspace(
 ) -> Workspace:
     """Room for windows of `moves` moves, out of `options`, and for `allowance` states."""
     columns = max(columns, _USUAL_COLUMNS)
-    choices = int(FIRST_CHOICE) + 2 * moves + 2
+    choices = FIRST_CHOICE + 2 * moves + 2
     list_size = 4 + allowance // _STATES_PER_LIST_ENTRY * _USUAL_COLUMNS // columns
     frame = np.zeros(1, FRAME)
-    frame["allowance"], frame["list_size"] = allowance, list_size
-    frame["most_cells"] = min(max_states // _STATES_PER_NODE, _MOST_CELLS)
+    limits = frame[0]
+    limits["allowance"], limits["list_size"] = allowance, list_size
+    limits["most_cells"] = min(max_states // _STATES_PER_NODE, _MOST_CELLS)
     return Workspace(
         np.empty((choices + 3 * list_size, columns), np.int64),
         np.empty(choices, CHOICE),

@@ -1,0 +1,1 @@
+"""The camouflage solvers against their peers."""

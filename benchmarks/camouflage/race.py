@@ -1,0 +1,69 @@
+"""Time every solver on one problem, and check each answer against the proved optimum."""
+
+import math
+import time
+from collections.abc import Iterator
+
+from benchmarks.camouflage.peers import Peer
+from formulations import CamouflageProblem, total_cost
+from solvers import Solution, Status, solve_camouflage
+from solvers.discretized import MAX_CELLS
+from solvers.presolve import presolve
+
+GRID_STEPS = (100, 1_000, 10_000, 100_000)
+_QUICK_SECONDS = 0.05
+_QUICK_RUNS = 5
+# Peers solve real-valued problems after rounding, or to a tolerance.
+_PEER_TOLERANCE = 1e-6
+
+
+def race(problem: CamouflageProblem, peers: dict[str, Peer], time_limit: float) -> Iterator[dict]:
+    """One record per solver: `solver`, `seconds`, `cost`, `error` (relative) and `solved`."""
+    optimum, seconds = _time_ours(problem, "dp")
+    is_proved = optimum.status in (Status.OPTIMAL, Status.INFEASIBLE)
+
+    def record(solver: str, seconds: float, cost: float, claims_optimum: bool) -> dict:
+        if cost < optimum.lower_bound:
+            raise SystemExit(f"{solver} found cost {cost}, under dp's bound {optimum.lower_bound}")
+        excess = 0.0 if cost == optimum.cost else cost - optimum.cost
+        error = excess / (optimum.cost or 1.0)
+        solved = claims_optimum and error <= _PEER_TOLERANCE
+        return dict(solver=solver, seconds=seconds, cost=cost, error=error, solved=solved)  # noqa: C408
+
+    yield record("dp", seconds, optimum.cost, is_proved)
+    if not 0 < optimum.cost < math.inf:
+        return
+    solution, seconds = _time_ours(problem, "greedy")
+    yield record("greedy", seconds, solution.cost, False)
+    for steps in GRID_STEPS:
+        if steps * len(problem) <= MAX_CELLS / 2:
+            solution, seconds = _time_ours(problem, "discretized", precision=problem.gap / steps)
+            yield record(f"discretized, gap/{steps}", seconds, solution.cost, False)
+
+    presolved = problem.restricted_to(presolve(problem))
+    for name, peer in peers.items():
+        answer = peer(presolved, time_limit)
+        if answer is None:
+            continue
+        seconds = answer.seconds
+        if seconds < _QUICK_SECONDS:
+            seconds = min(peer(presolved, time_limit).seconds for _ in range(_QUICK_RUNS))
+        is_valid = presolved.accepts(answer.chosen)
+        cost = total_cost(presolved.cost[answer.chosen].tolist()) if is_valid else math.inf
+        yield record(name, seconds, cost, answer.is_optimal)
+
+
+def _time_ours(problem: CamouflageProblem, method: str, **options: float) -> tuple[Solution, float]:
+    """The checked solution, and the time to build the problem from arrays and solve it."""
+    arguments = problem.feature, problem.cost, problem.gain, problem.gap, problem.budget
+    times = []
+    while len(times) < _QUICK_RUNS and sum(times) < _QUICK_RUNS * _QUICK_SECONDS:
+        started = time.perf_counter()
+        solution = solve_camouflage(CamouflageProblem(*arguments), method, **options)
+        times.append(time.perf_counter() - started)
+    if solution.cost < math.inf and not (
+        problem.accepts(solution.chosen)
+        and solution.cost == total_cost(problem.cost[solution.chosen].tolist())
+    ):
+        raise SystemExit(f"{method} gave a wrong answer to {problem}")
+    return solution, min(times)
