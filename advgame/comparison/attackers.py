@@ -49,8 +49,8 @@ class Attackers:
                 outcomes.append(Outcome(scores, scores, False))
             else:
                 own, other = (raid.aim([aim], reward_factor) for aim in (defence.threshold, level))
-                both = (defence.score(sent.instances) for sent in (own, other))
-                outcomes.append(Outcome(*both, own.exact and other.exact))
+                scores, at_level = defence.score(own.instances), defence.score(other.instances)
+                outcomes.append(Outcome(scores, at_level, own.exact and other.exact))
         return outcomes
 
     @cached_property

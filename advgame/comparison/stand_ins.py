@@ -4,9 +4,8 @@ from typing import Any
 
 import pandas as pd
 from sklearn.base import clone
-from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.feature_extraction.text import CountVectorizer
-from sklearn.impute import SimpleImputer
+from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import BernoulliNB, CategoricalNB, GaussianNB, MultinomialNB
 from sklearn.pipeline import make_pipeline
@@ -14,7 +13,6 @@ from sklearn.preprocessing import (
     Binarizer,
     KBinsDiscretizer,
     OneHotEncoder,
-    OrdinalEncoder,
     StandardScaler,
 )
 
@@ -22,6 +20,7 @@ from advgame.adversary import Adversary
 from advgame.naive_bayes import NaiveBayes
 from advgame.oracle import WordOracle
 from advgame.scores import Margin
+from advgame.table_encoding import BINS, describe_columns, table_encoder
 from advgame.utilities import Utilities
 
 
@@ -50,11 +49,17 @@ def bayes_model(adversary: Adversary, instances: Any, utilities: Utilities) -> A
     )
     if is_bayes and _is_additive(adversary):
         return adversary.model
-    options = {"utilities": utilities, "pos_label": margin.malicious}
+    options: dict[str, Any] = {"utilities": utilities, "pos_label": margin.malicious}
+    if adversary.words is None and isinstance(instances, pd.DataFrame):
+        columns = describe_columns(instances)
+        bayes = NaiveBayes("categorical", min_categories=[c.codes for c in columns], **options)
+        return make_pipeline(FrozenEstimator(table_encoder(columns, one_hot=False)), bayes)
     if adversary.words is None:
-        return make_pipeline(_codes(instances), NaiveBayes("categorical", **options))
+        bins = KBinsDiscretizer(BINS, encode="ordinal", strategy="uniform")
+        return make_pipeline(bins, NaiveBayes("categorical", min_categories=BINS, **options))
     steps = _additive_steps(adversary)
-    counts = _is_additive(adversary) and adversary.words.oracle.score.counts_words
+    oracle = adversary.words.oracle
+    counts = isinstance(oracle, WordOracle) and oracle.score.counts_words
     return make_pipeline(*steps, NaiveBayes("multinomial" if counts else "bernoulli", **options))
 
 
@@ -74,19 +79,3 @@ def _word_presence(margin: Margin) -> Any:
     vectorizer, given = CountVectorizer(), margin.first_step.get_params()
     vectorizer.set_params(**{name: given[name] for name in vectorizer.get_params()})
     return vectorizer.set_params(binary=True, ngram_range=(1, 1))
-
-
-def _codes(table: Any) -> Any:
-    """Categories as codes, and numbers as the codes of their bins."""
-    bins = make_pipeline(SimpleImputer(), KBinsDiscretizer(encode="ordinal", strategy="uniform"))
-    if not isinstance(table, pd.DataFrame):
-        return bins
-    # An unseen or missing category must have a code that training has seen.
-    categories = OrdinalEncoder(handle_unknown="use_encoded_value", unknown_value=-1)
-    return make_column_transformer(
-        (bins, make_column_selector(dtype_include="number")),
-        remainder=make_pipeline(
-            categories.set_params(encoded_missing_value=-1),
-            SimpleImputer(missing_values=-1, strategy="most_frequent"),
-        ),
-    )

@@ -72,7 +72,7 @@ class HardenedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  #
         reward: float | str | None = None,
         *,
         utilities: Utilities | None = None,
-        strength: float | Sequence[float] = (2.0, 0.4),
+        strength: float | Sequence[float] = (1.0, 0.2),
         cv: int = 3,
         pos_label: Any = None,
         feature_names: Sequence[str] | None = None,
@@ -129,13 +129,13 @@ class HardenedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  #
         check_is_fitted(self)
         return np.asarray(self.estimator_.predict(X))
 
-    @_estimator_has("decision_function")
+    @_estimator_has("decision_function")  # type: ignore[untyped-decorator]
     def decision_function(self, X: Any) -> NDArray[np.float64]:
         """The score of `classes_[1]`, of shape (n,)."""
         check_is_fitted(self)
         return np.asarray(self.estimator_.decision_function(X))
 
-    @_estimator_has("predict_proba")
+    @_estimator_has("predict_proba")  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """The scores on the scale of chances, of shape (n, 2). They are not calibrated."""
         check_is_fitted(self)

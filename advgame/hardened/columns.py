@@ -1,5 +1,6 @@
 """The hardening problem under a threat to a table."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
@@ -66,7 +67,7 @@ def _effects(
     attacker: TableAttacker, table: Any, columns: list[_Column], unit: Floats
 ) -> list[Any]:
     """For each column, what each of its distinct values does to the features of the first row."""
-    firsts = np.cumsum([0] + [len(c.distinct) for c in columns])
+    firsts = np.cumsum([0] + [len(c.distinct) for c in columns]).tolist()
     size = max(1, _CELLS_AT_ONCE // (len(unit) + table.shape[1]))
     blocks = [sparse.csr_array((0, len(unit)))]
     for start in range(0, firsts[-1], size):
@@ -89,34 +90,52 @@ def _replacements(
     holds, change = [sparse.csr_array((len(reward), 0))], [sparse.csr_array((0, width))]
     group, cost, groups = [np.empty(0, np.int64)], [np.empty(0)], 0
     for c, effect in zip(columns, effects, strict=True):
+        # Values with one effect, such as those in a bin, are of one kind.
+        kind, _ = pd.factorize(effect @ np.random.default_rng(0).random(width))
+        origin = (c.codes if callable(c.moves.cost) else kind[c.codes])[: len(c.current)]
+        _, examples, member = np.unique(origin, return_index=True, return_inverse=True)
         held = np.full(len(reward), -1)
-        held[reward > 0], targets = np.split(c.codes, [len(c.current)])
-        holds.append(one_hot(held, held.max() + 1))
-        origins = c.current[np.unique(held[reward > 0], return_index=True)[1]]
-        level = effect.sum(axis=1) if len(np.unique(effect.indices)) <= 1 else None
-        size = max(1, _CELLS_AT_ONCE // max(1, len(targets)))
-        for start in range(0, len(origins) if len(targets) else 0, size):
-            costs = c.moves.costs_from(origins[start : start + size])
-            offered = costs < reward.max()
-            if level is not None:
-                rise = level[targets] - level[start : start + len(costs), None]
-                offered &= _extremes(np.where(offered, rise, 0), costs)
-            old, new = np.nonzero(offered)
+        held[reward > 0] = member
+        holds.append(one_hot(held, len(examples)))
+        for old, new, price in _moves(c, effect, kind, examples, reward.max()):
             if len(old) + sum(map(len, cost)) > MAX_MOVES:
                 raise ValueError(
                     f"column {c.name!r} takes the threat past {MAX_MOVES:,} moves between values, "
-                    "the limit for hardening; give it a larger step or fewer values"
+                    "the limit for hardening; give it fewer values, or train on fewer rows"
                 )
-            group.append(groups + start + old)
-            cost.append(costs[old, new])
-            change.append(effect[targets[new]] - effect[start + old])
-        groups += len(origins)
+            group.append(groups + old)
+            cost.append(price)
+            change.append(effect[new] - effect[c.codes[examples[old]]])
+        groups += len(examples)
     return Replacements(
         sparse.hstack(holds, format="csr"),
         np.concatenate(group),
         np.concatenate(cost),
         sparse.vstack(change, format="csr"),
     )
+
+
+def _moves(
+    c: _Column, effect: Any, kind: Rows, examples: Rows, limit: float
+) -> Iterator[tuple[Rows, Rows, Floats]]:
+    """In blocks: a place in `examples`, the code of a value of each kind, and its least cost."""
+    targets = c.codes[len(c.current) :]
+    if not len(targets):
+        return
+    order = np.argsort(kind[targets], kind="stable")
+    starts = np.flatnonzero(np.diff(kind[targets[order]], prepend=-1))
+    targets = targets[order[starts]]
+    level = effect.sum(axis=1) if len(np.unique(effect.indices)) == 1 else None
+    size = max(1, _CELLS_AT_ONCE // len(order))
+    for start in range(0, len(examples), size):
+        block = examples[start : start + size]
+        costs = np.minimum.reduceat(c.moves.costs_from(c.current[block])[:, order], starts, axis=1)
+        offered = costs < limit
+        if level is not None:
+            rise = level[targets] - level[c.codes[block], None]
+            offered &= _extremes(np.where(offered, rise, 0), costs)
+        old, new = np.nonzero(offered)
+        yield start + old, targets[new], costs[old, new]
 
 
 def _extremes(rise: Floats, costs: Floats) -> NDArray[np.bool_]:

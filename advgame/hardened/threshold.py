@@ -13,7 +13,7 @@ from advgame.utilities import Utilities
 TIE = 1e-6
 _HALVINGS = 8
 # In units of the distance between the classes' median scores.
-_BANDWIDTH, _RANGE = 0.03, 8
+_BANDWIDTH, _RANGE = 0.02, 6
 _STEPS_PER_BANDWIDTH = 4
 
 

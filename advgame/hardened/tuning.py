@@ -1,6 +1,5 @@
 """Choosing the strength and the threshold on held-out folds of the training rows."""
 
-import math
 import warnings
 from collections.abc import Sequence
 from operator import attrgetter
@@ -19,7 +18,8 @@ from advgame.utilities import Utilities
 
 type Folds = list[tuple[Rows, Rows]]
 
-_RESIGNATION = 0.5
+# Each is tried at the best strength: the first on texts, the second on tables.
+_HIGH_TRUST, _RESIGNATION = 0.7, 0.5
 _SHARP = 1e-6
 
 
@@ -58,8 +58,7 @@ def tune(
     folds: Folds,
 ) -> Tuned:
     """Compare the strengths under the attacker's bound; place the threshold by the exact oracle."""
-    innocent_weight = math.sqrt(utilities.block_loss / utilities.miss_loss)
-    trainers = [Trainer(problem, malicious, train, innocent_weight) for train, _ in folds]
+    trainers = [Trainer(problem, malicious, train, utilities) for train, _ in folds]
     tests = [(rows, problem.features[rows], problem.exposure.take(rows)) for _, rows in folds]
 
     def attempt(setting: Setting, starts: Sequence[Fit | None]) -> _Trial:
@@ -76,9 +75,11 @@ def tune(
         trials.append(
             attempt(Setting(strength), trials[-1].fits if trials else [None] * len(folds))
         )
-    convex = max(trials, key=attrgetter("utility"))
-    resigned = attempt(Setting(convex.setting.strength, _RESIGNATION), convex.fits)
-    best = max(convex, resigned, key=attrgetter("utility"))
+    best = max(trials, key=attrgetter("utility"))
+    variant = {"trust": _HIGH_TRUST} if problem.words else {"resignation": _RESIGNATION}
+    best = max(
+        best, attempt(best.setting._replace(**variant), best.fits), key=attrgetter("utility")
+    )
 
     gain = best.bounds
     for fit, (_, rows) in zip(best.fits, folds, strict=True):
@@ -86,8 +87,8 @@ def tune(
     threshold, _ = best_threshold(best.scores, gain, malicious, utilities)
     utility = utilities.score(malicious, best.scores - gain > threshold)
 
-    start = Fit(*(np.mean(part, axis=0) for part in zip(*best.fits, strict=True)))
-    trainer = Trainer(problem, malicious, np.arange(len(malicious)), innocent_weight)
+    start = Fit._make(np.mean(part, axis=0) for part in zip(*best.fits, strict=True))
+    trainer = Trainer(problem, malicious, np.arange(len(malicious)), utilities)
     fit = trainer.fit(best.setting, start)
     # Refitting can move the scores, and must not block more than the folds did.
     spared = np.mean(best.scores[~malicious] <= threshold)
