@@ -7,7 +7,7 @@ from sklearn.linear_model import LinearRegression
 
 from advgame.selection import (
     StrategicSelector,
-    compare_defences,
+    compare_selections,
     expected_hits,
     partition_game,
     squaring_attack,
@@ -28,7 +28,7 @@ def doubled_columns():
     print(f"Expected hits: {expected_hits(selector.groups_)} by the formula,", end=" ")
     print(f"{-partition_game(selector.groups_).solve('enumerate').value:.6g} by the full program")
     print(selector.to_frame().round(3), "\nR2 on fresh rows", sep="\n")
-    print(compare_defences(selector, *train, *test).round(3))
+    print(compare_selections(selector, *train, *test).round(3))
 
 
 def span_errors(height, rng):

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from sklearn.linear_model import LogisticRegression
 
-from advgame.selection import AdditiveGame, SelectionGame, StrategicSelector, compare_defences
+from advgame.selection import AdditiveGame, SelectionGame, StrategicSelector, compare_selections
 
 
 def correlated_rows(n_rows, n_groups, size, seed):
@@ -40,7 +40,7 @@ def default_selector():
             end=" ",
         )
         print(f"{selector.n_fits_} fits, {len(selector.estimators_)} learners")
-        print(selector.solution_, compare_defences(selector, *train, *test).round(3), sep="\n")
+        print(selector.solution_, compare_selections(selector, *train, *test).round(3), sep="\n")
 
 
 def heuristic_against_exact():

@@ -11,7 +11,7 @@ from advgame.selection import (
     Attacker,
     OneFeatureAttack,
     StrategicSelector,
-    compare_defences,
+    compare_selections,
     correlated_groups,
     mirroring_attack,
 )
@@ -33,7 +33,7 @@ def main():
                 max_fits=2000,
                 random_state=0,
             ).fit(X[train], y[train])
-            tables[name, f"{max_groups or 'all'} of {n_groups}"] = compare_defences(
+            tables[name, f"{max_groups or 'all'} of {n_groups}"] = compare_selections(
                 selector, X[train], y[train], X[test], y[test], budget=400
             )
     print(pd.concat(tables, names=["attack", "groups hit"]).round(3).to_string())

@@ -96,7 +96,7 @@ def select(
         n_jobs=jobs,
         random_state=seed,
     ).fit(X, y)
-    defences = selection.compare_defences(
+    defences = selection.compare_selections(
         selector, X, y, task.X.iloc[test], task.y[test], budget=max_fits // 8
     )
 

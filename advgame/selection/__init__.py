@@ -1,7 +1,7 @@
 """Strategic selection of features and learners against tampered training data."""
 
 from advgame.selection.additive import AdditiveGame, expected_hits, partition_game
-from advgame.selection.comparison import compare_defences
+from advgame.selection.comparison import compare_selections
 from advgame.selection.encoding import TableEncoder
 from advgame.selection.game import SelectionGame
 from advgame.selection.groups import correlated_groups
@@ -23,7 +23,7 @@ __all__ = [
     "StrategicSelector",
     "Strategy",
     "TableEncoder",
-    "compare_defences",
+    "compare_selections",
     "correlated_groups",
     "expected_hits",
     "mirroring_attack",

@@ -18,7 +18,7 @@ _LISTED_CHOICES = 64
 _SAMPLED_CHOICES = 32
 
 
-def compare_defences(
+def compare_selections(
     selector: StrategicSelector,
     X_train: Any,
     y_train: Any,
@@ -36,7 +36,7 @@ def compare_defences(
     >>> signal = np.random.default_rng(0).normal(size=600)
     >>> X, y = np.column_stack([signal, 2 * signal]), signal > 0
     >>> selector = StrategicSelector(LogisticRegression(), random_state=0).fit(X[:400], y[:400])
-    >>> compare_defences(selector, X[:400], y[:400], X[400:], y[400:]).worst_case.idxmax()
+    >>> compare_selections(selector, X[:400], y[:400], X[400:], y[400:]).worst_case.idxmax()
     'all features'
     """
     split = *checked_rows(selector, X_train, y_train), *checked_rows(selector, X_test, y_test)
@@ -45,8 +45,9 @@ def compare_defences(
     game, payoffs = selector.measured_game([split], "quality")
     rng = np.random.default_rng(0)
     fixed = selector.solution_.best_fixed
+    responding = selector.solution_.method == "best response"
     defences: dict[str, Mix] = {
-        "equilibrium": selector.solution_.mix,
+        "best response" if responding else "equilibrium": selector.solution_.mix,
         "uniform play": _uniform_play(game, rng),
         "best fixed choice": {fixed: 1.0},
         "all features": {Strategy(tuple(range(selector.n_features_in_)), fixed.kind): 1.0},

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from advgame.selection import StrategicSelector, compare_defences, mirroring_attack
+from advgame.selection import StrategicSelector, compare_selections, mirroring_attack
 from tests.advgame.selection.tables import LeastSquares, correlated_table
 
 
@@ -9,7 +9,7 @@ from tests.advgame.selection.tables import LeastSquares, correlated_table
 def test_on_fresh_data_the_equilibrium_beats_the_best_fixed_choice(groups, size, exact):
     train, test = (correlated_table(800, groups, size, seed) for seed in (0, 1))
     selector = StrategicSelector(LeastSquares(), max_fits=900, random_state=0).fit(*train)
-    table = compare_defences(selector, *train, *test, budget=200)
+    table = compare_selections(selector, *train, *test, budget=200)
     mixed, fixed = table.loc["equilibrium"], table.loc["best fixed choice"]
     assert mixed.worst_case - 3 * mixed.error > fixed.worst_case + 3 * fixed.error
     assert table.worst_case.idxmax() == "all features"
@@ -19,7 +19,7 @@ def test_on_fresh_data_the_equilibrium_beats_the_best_fixed_choice(groups, size,
 def test_worst_cases_and_errors_equal_a_direct_computation():
     (X, y), (X_test, y_test) = (correlated_table(2000, 2, 2, seed) for seed in (0, 1))
     selector = StrategicSelector(LeastSquares(), attack=mirroring_attack, random_state=0).fit(X, y)
-    table = compare_defences(selector, X, y, X_test, y_test)
+    table = compare_selections(selector, X, y, X_test, y_test)
 
     def correct(features, tampered):
         poisoned = X.copy()
@@ -37,3 +37,10 @@ def test_worst_cases_and_errors_equal_a_direct_computation():
         worst = min(by_row, key=np.mean)
         assert table.worst_case[name] == pytest.approx(worst.mean())
         assert table.error[name] == pytest.approx(worst.std() / np.sqrt(len(worst)), rel=0.4)
+
+
+def test_a_deployed_best_response_is_not_called_the_equilibrium():
+    rows = correlated_table(200, 2, 2)
+    selector = StrategicSelector(LeastSquares(), random_state=0).fit(*rows)
+    selector.respond(*rows, {(0, 2): 1})
+    assert compare_selections(selector, *rows, *rows).index[0] == "best response"
