@@ -6,8 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy import sparse
 from sklearn.base import clone
 from sklearn.utils import check_random_state
+
+from advgame.instances import canonical_csr
 
 _SEEDS = 2**31 - 1
 
@@ -36,13 +39,18 @@ def draw_rows(X: Any, probabilities: NDArray[np.float64], seed: int | None) -> N
     Without one nothing is stored, so a saved copy of a model does not repeat or reveal its draws.
     """
     if seed is None:
-        bits = np.frombuffer(secrets.token_bytes(8 * len(X)), dtype=np.uint64)
+        bits = np.frombuffer(secrets.token_bytes(8 * X.shape[0]), dtype=np.uint64)
     else:
         bits = pd.util.hash_array(_row_hashes(X) ^ np.uint64(seed))
     return np.searchsorted(np.cumsum(probabilities)[:-1], bits / 2.0**64, side="right")
 
 
 def _row_hashes(X: Any) -> NDArray[np.uint64]:
+    weights = 2 * np.arange(X.shape[1], dtype=np.uint64) + 1
+    if sparse.issparse(X):  # zero hashes to zero, so this equals the dense row's hash
+        stored = canonical_csr(X)
+        stored.data = pd.util.hash_array(stored.data)
+        return np.asarray(stored @ weights)
     hashes = np.zeros(len(X), np.uint64)
     if isinstance(X, np.ndarray) and X.dtype.kind in "biuf":
         numbers = X
@@ -54,4 +62,4 @@ def _row_hashes(X: Any) -> NDArray[np.uint64]:
             hashes += pd.util.hash_pandas_object(others, index=False).to_numpy()
     # Equal numbers must hash alike: 1 as 1.0, and -0.0 as 0.0.
     cells = pd.util.hash_array(np.ravel(numbers.astype(float) + 0.0)).reshape(numbers.shape)
-    return np.asarray(hashes + cells @ (2 * np.arange(cells.shape[1], dtype=np.uint64) + 1))
+    return np.asarray(hashes + cells @ weights[: cells.shape[1]])

@@ -2,15 +2,19 @@
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
+from itertools import pairwise
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy import sparse
 from scipy.cluster.hierarchy import cut_tree, linkage
 from scipy.spatial.distance import squareform
+from scipy.stats import rankdata
 
+from advgame.instances import canonical_csr, take
 from advgame.names import require_known
 
 MAX_COLUMNS = 10_000
@@ -31,7 +35,7 @@ def correlated_groups(
     >>> correlated_groups([[1, 5, -2], [2, 1, -4], [3, 1, -6], [4, 5, -8]])
     [[0, 2], [1]]
     """
-    table = pd.DataFrame(X)
+    table = X if sparse.issparse(X) else pd.DataFrame(X)
     n_columns = table.shape[1]
     if not 0 < min_correlation <= 1:
         raise ValueError(f"min_correlation must be above 0 and at most 1, not {min_correlation}")
@@ -44,9 +48,11 @@ def correlated_groups(
         raise ValueError(f"n_groups must be from 1 to {n_columns}, not {n_groups}")
     if n_columns == 1:
         return [[0]]
-    if len(table) > _SAMPLED_ROWS:
-        table = table.sample(_SAMPLED_ROWS, random_state=0)
-    distance = squareform(1 - _correlations(table), checks=False).clip(0, 1)
+    if table.shape[0] > _SAMPLED_ROWS:
+        rows = np.random.default_rng(0).choice(table.shape[0], _SAMPLED_ROWS, replace=False)
+        table = take(table, rows)
+    correlations = _sparse_correlations(table) if sparse.issparse(X) else _correlations(table)
+    distance = squareform(1 - correlations, checks=False).clip(0, 1)
     tree = linkage(distance, method="average")
     if n_groups is None:
         n_groups = n_columns - int(np.sum(tree[:, 2] <= 1 - min_correlation + 1e-9))
@@ -68,6 +74,22 @@ def _correlations(table: pd.DataFrame) -> NDArray[np.float64]:
         for i in np.flatnonzero(~numeric):
             result[i] = result[:, i] = [_cramers_v(codes[i], other) for other in codes]
     return result
+
+
+def _sparse_correlations(matrix: Any) -> NDArray[np.float64]:
+    """The same rank correlations. Ranks are counted from that of zero, which keeps them sparse."""
+    ranks, n_rows = canonical_csr(matrix).tocsc(), matrix.shape[0]
+    for start, end in pairwise(ranks.indptr):
+        values = ranks.data[start:end]
+        zero_rank = np.sum(values < 0) + (n_rows - len(values) + 1) / 2
+        rank = rankdata(values, nan_policy="omit") + (values > 0) * (n_rows - len(values))
+        mean_rank = (n_rows - np.isnan(values).sum() + 1) / 2
+        values[:] = np.nan_to_num(rank, nan=mean_rank) - zero_rank
+    totals = ranks.sum(axis=0)
+    products = (ranks.T @ ranks).toarray() - np.outer(totals, totals / n_rows)
+    lengths = np.sqrt(np.maximum(products.diagonal(), 0))
+    lengths[lengths == 0] = 1
+    return np.asarray(np.abs(products) / lengths / lengths[:, None])
 
 
 def _codes(column: pd.Series) -> NDArray[np.intp]:

@@ -1,6 +1,6 @@
 """Payoffs measured by training on tampered data and scoring on clean, held-out rows."""
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import batched, chain
@@ -10,10 +10,12 @@ import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed, effective_n_jobs
 from numpy.typing import NDArray
+from scipy import sparse
 from scipy.special import stdtrit
 from sklearn import config_context
 from sklearn.base import clone
 
+from advgame.instances import column
 from advgame.selection.payoffs import Payoffs, finite
 from advgame.selection.poisoning import Attack
 from advgame.selection.rewards import Outcome, Reward
@@ -25,8 +27,8 @@ _TRIALS_PER_JOB = 32
 
 
 def take_columns(X: Any, positions: Sequence[int]) -> Any:
-    """Columns of an array or a DataFrame."""
-    return X.take(list(positions), axis=1)
+    """Columns of an array, a sparse matrix or a DataFrame."""
+    return X[:, list(positions)].tocsr() if sparse.issparse(X) else X.take(list(positions), axis=1)
 
 
 class Trial(NamedTuple):
@@ -74,14 +76,15 @@ class Fold:
     ) -> "Fold":
         """Apply each attack to the training columns in its reach."""
         X, y = train
-        table = pd.DataFrame(X).reset_index(drop=True)
-        columns = [column for _, column in table.items()]
-        copies = [
-            _tamper(column, y, attack, np.random.default_rng([*seed, i])) if i in reach else column
+        copies = (
+            _tamper(values, y, attack, np.random.default_rng([*seed, i])) if i in reach else values
             for attack, reach in attacks
-            for i, column in enumerate(columns)
-        ]
-        joined = pd.concat(columns + copies, axis=1).copy()  # the copy gathers the columns
+            for i, values in enumerate(_columns(X))
+        )
+        if sparse.issparse(X):
+            packed = [sparse.csc_array(values.to_numpy()[:, None]) for values in copies]
+            return cls(sparse.hstack([X.tocsc(), *packed], format="csc"), y, *test)
+        joined = pd.concat([*_columns(X), *copies], axis=1).copy()  # the copy gathers the columns
         return cls(joined if isinstance(X, pd.DataFrame) else joined.to_numpy(), y, *test)
 
     def train(self, learners: Sequence[Any], trial: Trial) -> Any:
@@ -94,19 +97,26 @@ class Fold:
         return scorer(model, take_columns(self.X_test, choice.features), self.y_test)
 
 
+def _columns(X: Any) -> Iterator[pd.Series]:
+    """The columns, of which a sparse matrix has only one dense at a time."""
+    if sparse.issparse(X):
+        X = X.tocsc()
+        return (pd.Series(column(X, i), name=i) for i in range(X.shape[1]))
+    return (values for _, values in pd.DataFrame(X).reset_index(drop=True).items())
+
+
 def _tamper(
-    column: pd.Series, y: NDArray[Any], attack: Attack, rng: np.random.Generator
+    clean: pd.Series, y: NDArray[Any], attack: Attack, rng: np.random.Generator
 ) -> pd.Series:
-    if not callable(attack):
-        raise ValueError(f"an attack must be a function of (values, y, rng), not {attack!r}")
     try:
-        values = np.asarray(attack(column.to_numpy(copy=True), y.copy(), rng))
-    except ValueError as error:
-        raise ValueError(f"cannot tamper with column {column.name!r}: {error}") from error
-    if values.shape != column.shape:
+        values = np.asarray(attack(clean.to_numpy(copy=True), y.copy(), rng))
+    except (TypeError, ValueError) as error:
+        form = "; an attack must be a function of (values, y, rng)" * isinstance(error, TypeError)
+        raise ValueError(f"cannot tamper with column {clean.name!r}: {error}{form}") from error
+    if values.shape != clean.shape:
         raise ValueError(f"an attack must return one value a row, not shape {values.shape}")
-    dtype = None if pd.api.types.is_numeric_dtype(column) else column.dtype
-    return pd.Series(values, name=column.name, dtype=dtype)
+    dtype = None if pd.api.types.is_numeric_dtype(clean) else clean.dtype
+    return pd.Series(values, name=clean.name, dtype=dtype)
 
 
 def _run(

@@ -268,6 +268,7 @@ class StrategicSelector(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc
             tags.classifier_tags.multi_label = False
         tags.target_tags.required = True
         tags.input_tags.allow_nan = all(each.input_tags.allow_nan for each in inner)
+        tags.input_tags.sparse = all(each.input_tags.sparse for each in inner)
         tags.input_tags.positive_only = any(each.input_tags.positive_only for each in inner)
         tags.non_deterministic = self.random_state is None
         return tags

@@ -30,6 +30,7 @@ def checked_table(selector: Any, X: Any, reset: bool = False) -> Any:
         selector,
         X,
         reset=reset,
+        accept_sparse="csr" if get_tags(selector).input_tags.sparse else False,
         dtype=None if piped else "numeric",
         ensure_all_finite="allow-nan" if gaps else True,
     )

@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 
 from advgame.selection import correlated_groups
 from advgame.selection.groups import Columns
@@ -13,6 +14,14 @@ def test_finds_the_planted_groups_whatever_their_sign_and_scale():
     assert correlated_groups(X) == [[0, 1], [2, 3], [4, 5]]
     assert len(correlated_groups(X, n_groups=4)) == 4
     assert len(correlated_groups(X, min_correlation=0.999)) == 6
+
+
+def test_sparse_columns_are_grouped_as_dense_ones_are():
+    X = correlated_table(300, 3, 3)[0].round()
+    X[:, 0], X[:, 1], X[:, 2] = 0, 7, np.abs(X[:, 3])
+    X[:40, 4] = np.nan
+    for threshold in 0.1, *np.linspace(0.7, 0.9, 9):
+        assert correlated_groups(sparse.csr_array(X), threshold) == correlated_groups(X, threshold)
 
 
 def test_mixed_columns_with_gaps_constants_and_identifiers():

@@ -21,6 +21,7 @@ from advgame.selection import (
     StrategicSelector,
     Strategy,
     TableEncoder,
+    compare_selections,
     mirroring_attack,
     squaring_attack,
 )
@@ -261,6 +262,7 @@ def test_payoffs_are_measured_on_a_dask_cluster():
         ({"scoring": lambda *_: np.nan}, "finite"),
         ({"attack": lambda values, y, rng: values[:3]}, "one value a row"),
         ({"attack": "square"}, "must be a function"),
+        ({"attack": lambda values: values}, "must be a function"),
         ({"estimator": [Ridge(), GaussianNB()]}, "only classifiers"),
         ({"y": np.zeros(len(X))}, "one class"),
         ({"y": y[:-1]}, "inconsistent"),
@@ -271,6 +273,25 @@ def test_bad_input_is_refused(options, cause):
         fitted(**options)
 
 
-def test_sparse_input_is_refused_rather_than_densified():
+class SparseOnly(Ridge):
+    def fit(self, X, y):
+        assert sparse.issparse(X)
+        return super().fit(X.toarray(), y)
+
+
+@pytest.mark.parametrize("form", [sparse.csr_array, sparse.coo_matrix])
+def test_sparse_input_stays_sparse_and_gives_the_dense_result(form):
+    table, attackers = np.where(np.abs(X) > 1, X, 0), [Attacker(features=[0, 1, 2])]
+    dense = fitted(table, y, Ridge(), attackers=attackers)
+    packed = fitted(form(table), y, SparseOnly(), attackers=attackers)
+    assert packed.groups_ == dense.groups_ == [[0, 1], [2, 3]]
+    assert packed.solution_.mix == pytest.approx(dense.solution_.mix)
+    assert packed.predict(form(table)) == pytest.approx(dense.predict(table))
+    assert compare_selections(packed, form(table), y, form(table), y).worst_case.tolist() == (
+        pytest.approx(compare_selections(dense, table, y, table, y).worst_case.tolist())
+    )
+
+
+def test_sparse_input_is_refused_if_the_learner_needs_it_dense():
     with pytest.raises(TypeError, match="parse"):
-        fitted(sparse.csr_array(X))
+        fitted(sparse.csr_array(X), estimator=GaussianNB())
