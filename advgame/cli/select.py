@@ -44,7 +44,7 @@ def select(
         str | None, Option(help="The only columns that the attacker can reach, with commas.")
     ] = None,
     max_groups: Annotated[
-        int | None, Option(help="The most groups that the attacker tampers with at once.")
+        int | None, Option(help="The number of groups that the attacker tampers with at once.")
     ] = None,
     reward: Annotated[str, Option(help="quality, hits, paper or interval.")] = "quality",
     scoring: Annotated[

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from advgame.selection.game import SelectionGame
+from advgame.selection.groups import Columns
 from advgame.selection.solution import Solution, dominant_row
 from advgame.selection.strategies import Attacker, Strategy, support
 from formulations.zero_sum import payoff_matrix
@@ -107,9 +108,7 @@ def expected_hits(groups: Sequence[Sequence[Hashable]]) -> float:
     >>> expected_hits([[0, 1], [2, 3, 4, 5]])
     0.75
     """
-    if not all(map(len, groups)):
-        raise ValueError("a group cannot be empty")
-    return sum(1 / len(group) for group in groups)
+    return sum(1 / len(group) for group in Columns.of(groups).partition(groups))
 
 
 class CoupledMix(Mapping[Strategy, float]):
@@ -153,3 +152,6 @@ class CoupledMix(Mapping[Strategy, float]):
 
     def __len__(self) -> int:
         return len(self._listed)
+
+    def __repr__(self) -> str:
+        return f"<Mix with the features' chances {self.chances}>"

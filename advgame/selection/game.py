@@ -8,10 +8,10 @@ import numpy as np
 from advgame.names import require_known
 from advgame.selection.double_oracle import double_oracle
 from advgame.selection.groups import Columns
-from advgame.selection.payoffs import FunctionPayoffs, Payoffs
+from advgame.selection.payoffs import FunctionPayoffs, Payoffs, check_budget
 from advgame.selection.replies import MAX_ENUMERATED, Reply, ReplySearch
 from advgame.selection.solution import MatrixGame, Solution
-from advgame.selection.strategies import Attacker, Mix, Space, Strategy
+from advgame.selection.strategies import Attacker, Mix, Space, Strategy, attacker_types
 
 METHODS = ("auto", "enumerate", "double_oracle")
 DEFAULT_BUDGET = 100_000
@@ -21,8 +21,9 @@ class SelectionGame:
     """The learner picks an algorithm and one feature a group; the attacker, one feature a group.
 
     `payoff(choice, tampering)` takes two `Strategy` values and is what the learner maximises.
-    `groups` partitions the columns, by position or by their `names`. The attacker is one of
-    `attackers`, drawn by their priors; by default there is one, who reaches everything.
+    `groups` partitions the columns, by position or by name; `names` gives the columns' order if it
+    is not that of the groups. The attacker is one of `attackers`, drawn by their priors; by
+    default there is one, who reaches everything.
 
     >>> def payoff(choice, tampering):
     ...     return 0.5 if choice.features == tampering.features else 0.9
@@ -38,11 +39,11 @@ class SelectionGame:
         n_learners: int = 1,
         names: Iterable[Hashable] | None = None,
     ) -> None:
-        self.columns = Columns(range(sum(map(len, groups))) if names is None else names)
+        self.columns = Columns.of(groups) if names is None else Columns(names)
         self.groups = self.columns.partition(groups)
-        attackers = [Attacker()] if attackers is None else attackers
-        if not attackers or n_learners < 1:
-            raise ValueError("a game needs at least one learner and one attacker")
+        attackers = attacker_types(attackers)
+        if n_learners < 1:
+            raise ValueError("a game needs at least one learner")
         self.payoffs = payoff if isinstance(payoff, Payoffs) else FunctionPayoffs(payoff)
         self.choices = Space(self.groups, len(self.groups), range(n_learners))
         self.tamperings = [a.space(self.groups, self.columns, i) for i, a in enumerate(attackers)]
@@ -61,6 +62,7 @@ class SelectionGame:
         uses the double oracle.
         """
         require_known(method, METHODS, "method")
+        check_budget(budget, "budget")
         if method == "auto" and (solution := self._split()):
             return solution
         cells = self.choices.size * sum(space.size for space in self.tamperings)
@@ -110,7 +112,7 @@ class SelectionGame:
         return float(np.dot(self.prior, [reply.payoff for reply in replies]))
 
     def observed_attack(self, frequencies: Mapping[Any, float]) -> Mix:
-        """`frequencies` as chances. A key is a `Strategy`, or the first type's columns."""
+        """`frequencies` as chances. A key is a `Strategy`, some columns, or one column."""
         counts = np.array(list(frequencies.values()), dtype=float)
         if not (np.isfinite(counts).all() and (counts >= 0).all() and counts.sum() > 0):
             raise ValueError("frequencies must be finite, not negative, and not all zero")
@@ -120,16 +122,19 @@ class SelectionGame:
             attack[tampering] = attack.get(tampering, 0) + chance
         return attack
 
-    def tampering(self, seen: Strategy | Sequence[Hashable]) -> Strategy:
-        """Tampered columns as a `Strategy`, once it is certain that the attacker reaches them."""
-        columns, kind = (seen.features, seen.kind) if isinstance(seen, Strategy) else (seen, 0)
-        if kind not in range(len(self.prior)):
-            raise ValueError(f"unknown attacker type {kind!r}")
-        features = set(self.columns.positions(columns))
-        if beyond := features - self.tamperings[kind].features:
-            names = [self.columns.names[feature] for feature in sorted(beyond)]
-            raise ValueError(f"columns {names} are beyond the reach of attacker type {kind}")
-        return Strategy(tuple(sorted(features)), kind)
+    def tampering(self, seen: Any) -> Strategy:
+        """Tampered columns as a `Strategy`, by default of the first type that reaches them all."""
+        kinds: Sequence[int] = range(len(self.prior))
+        if isinstance(seen, Strategy):
+            if seen.kind not in kinds:
+                raise ValueError(f"unknown attacker type {seen.kind!r}")
+            seen, kinds = seen.features, [seen.kind]
+        features = sorted(set(self.columns.positions([seen] if np.isscalar(seen) else seen)))
+        for kind in kinds:
+            if self.tamperings[kind].features.issuperset(features):
+                return Strategy(tuple(features), kind)
+        names = [self.columns.names[feature] for feature in features]
+        raise ValueError(f"columns {names} are beyond the reach of attacker types {list(kinds)}")
 
     def _split(self) -> Solution | None:
         """The solution found group by group, if the payoffs are known to add over the groups."""

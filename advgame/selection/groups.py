@@ -119,6 +119,13 @@ class Columns:
         self.names = list(names)
         self._position = {str(name): i for i, name in enumerate(self.names)}
 
+    @classmethod
+    def of(cls, groups: Sequence[Sequence[Hashable]]) -> "Columns":
+        """The columns that `groups` mentions: positions, or names in order of appearance."""
+        members = [column for group in groups for column in group]
+        named = all(isinstance(column, str) for column in members)
+        return cls(dict.fromkeys(members) if named else range(len(members)))
+
     def positions(self, columns: Iterable[Hashable]) -> list[int]:
         """The position of each column, given by name or by position."""
         if isinstance(columns, str) or not isinstance(columns, Iterable):

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice, product
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -91,3 +92,8 @@ def finite(payoff: float, choice: Strategy, tampering: Strategy) -> float:
             f"{tampering.features} are tampered with gives {payoff}"
         )
     return payoff
+
+
+def check_budget(budget: object, name: str) -> None:
+    if not isinstance(budget, Integral) or int(budget) < 0:
+        raise ValueError(f"{name} must be a whole number that is not negative, not {budget!r}")

@@ -63,14 +63,15 @@ class Task:
         if regression and not numeric:
             raise ValueError(f"regression needs numbers, and column {label!r} holds text")
 
+        left_out = []
         for reason, unusable in ("identifiers", _is_identifier), ("empty columns", _is_empty):
             if names := [name for name, column in X.items() if unusable(column)]:
-                notes.append(f"left out {reason}: {listing(names, most=20)}")
+                left_out.append(f"left out {reason}: {listing(names, most=20)}")
                 X = X.drop(columns=names)
         if X.shape[1] == 0:
-            raise ValueError("; ".join(["there is no column to learn from", *notes]))
+            raise ValueError("; ".join(["there is no column to learn from", *left_out]))
         y = target.to_numpy(dtype=float if regression else str)
-        return cls(X, y, label, regression, notes)
+        return cls(X, y, label, regression, notes + left_out)
 
     def splits(self, seed: int) -> tuple[Rows, Rows, list[tuple[Rows, Rows]]]:
         """Training rows, test rows, and folds of the training rows. Copies stay together."""

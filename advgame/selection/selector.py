@@ -21,10 +21,11 @@ from advgame.selection.draws import draw_rows, seed_from, seeded
 from advgame.selection.game import SelectionGame
 from advgame.selection.groups import Columns, correlated_groups
 from advgame.selection.measurement import Fold, MeasuredPayoffs, take_columns
+from advgame.selection.payoffs import check_budget
 from advgame.selection.poisoning import Attack, OneFeatureAttack
 from advgame.selection.rewards import Reward, named_reward
 from advgame.selection.solution import Solution
-from advgame.selection.strategies import Attacker, Strategy
+from advgame.selection.strategies import Attacker, Strategy, attacker_types
 from advgame.selection.tables import checked_rows, checked_table, held_out_splits
 
 
@@ -33,7 +34,7 @@ class Observation(NamedTuple):
 
     choice: Strategy
     quality: float
-    tampered: Strategy | Sequence[Hashable] | None = None
+    tampered: Strategy | Sequence[Hashable] | Hashable | None = None
 
 
 def _all_have(method: str) -> Callable[["StrategicSelector"], bool]:
@@ -114,6 +115,8 @@ class StrategicSelector(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc
         `X` and `y` are the training data, for new payoffs and new learners.
         """
         X, y = checked_rows(self, X, y)
+        if self.reward == "hits":
+            raise ValueError("reward='hits' ignores quality, so feedback cannot move it")
         if not 0 < weight <= 1:
             raise ValueError(f"weight must be above 0 and at most 1, not {weight}")
         game, payoffs = self._training_game(X, y)
@@ -189,7 +192,7 @@ class StrategicSelector(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc
     ) -> tuple[SelectionGame, MeasuredPayoffs]:
         """This selector's game on each (X_train, y_train, X_test, y_test), and its payoffs."""
         learners = [seeded(learner, self._seed) for learner in self._learners()]
-        attackers = [Attacker()] if self.attackers is None else self.attackers
+        attackers = attacker_types(self.attackers)
         columns = Columns(self._names())
         attacks = [
             (
@@ -202,12 +205,15 @@ class StrategicSelector(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc
             partial(Fold.tampered, split[:2], split[2:], attacks, [self._seed, i])
             for i, split in enumerate(splits)
         ]
+        if not folds:
+            raise ValueError("cv gives no folds; a generator is used up by one call, so list it")
         scorer = check_scoring(learners[0], self.scoring)
         payoffs = MeasuredPayoffs(learners, folds, scorer, named_reward(reward), self.n_jobs)
         game = SelectionGame(self.groups_, payoffs, attackers, len(learners), columns.names)
         return game, payoffs
 
     def _training_game(self, X: Any, y: NDArray[Any]) -> tuple[SelectionGame, MeasuredPayoffs]:
+        check_budget(self.max_fits, "max_fits")
         splits = held_out_splits(X, y, self.cv, is_classifier(self), self._seed)
         game, payoffs = self.measured_game(splits, self.reward)
         payoffs.known, payoffs.corrections = map(dict, self._measured)

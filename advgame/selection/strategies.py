@@ -80,6 +80,16 @@ class Attacker:
         return Space(options, min(self.max_groups or len(options), len(options)), [kind])
 
 
+def attacker_types(attackers: Sequence[Attacker] | None) -> Sequence[Attacker]:
+    """`attackers`, checked; by default one who reaches everything."""
+    if attackers is None:
+        return [Attacker()]
+    listed = isinstance(attackers, Sequence) and all(isinstance(a, Attacker) for a in attackers)
+    if not (listed and attackers):
+        raise ValueError(f"attackers must be a list of at least one Attacker, not {attackers!r}")
+    return attackers
+
+
 @dataclass(frozen=True, eq=False)
 class Space:
     """The strategies that take one of the `kinds`, and one feature from `picks` of the `groups`."""

@@ -160,6 +160,18 @@ def test_best_response_equals_brute_force():
     assert reply == (max(earned, key=earned.get), pytest.approx(max(earned.values())), True)
 
 
+def test_groups_of_names_need_no_list_of_the_names():
+    solution = partition_game([["rent", "age"], ["pay"]], [Attacker(features=["rent"])]).solve()
+    assert solution.mix == {Strategy((1, 2)): 1}
+    assert "{0: 0.0, 1: 1.0, 2: 1.0}" in repr(solution)
+
+
+def test_an_observed_column_goes_to_the_type_that_reaches_it():
+    game = partition_game([["a", "b"], ["c", "d"]], [Attacker(["a"]), Attacker(["c", "d"])])
+    seen = game.observed_attack({"a": 2, ("c",): 1, 2: 1})
+    assert seen == {Strategy((0,), 0): 0.5, Strategy((2,), 1): 0.5}
+
+
 def test_search_finds_replies_in_a_huge_game():
     game = partition_game(np.arange(40).reshape(20, 2).tolist())
     evens = tuple(range(0, 40, 2))
@@ -179,7 +191,11 @@ def test_search_finds_replies_in_a_huge_game():
         (lambda: partition_game(GROUPS, [Attacker(features=[8])]), "unknown column"),
         (lambda: partition_game(GROUPS, [Attacker(prior=0)]), "prior"),
         (lambda: partition_game(GROUPS, [Attacker(max_groups=0)]), "max_groups"),
-        (lambda: partition_game(GROUPS, []), "one attacker"),
+        (lambda: partition_game(GROUPS, []), "one Attacker"),
+        (lambda: partition_game(GROUPS, Attacker()), "a list of"),
+        (lambda: partition_game([["a", "b"], ["b"]]), "overlap"),
+        (lambda: expected_hits([[0, 1], [1, 2]]), "overlap"),
+        (lambda: partition_game(GROUPS).solve("enumerate", budget=1e4), "whole number"),
         (lambda: partition_game(GROUPS).solve("simplex"), "unknown method"),
         (lambda: partition_game(GROUPS).solve("double_oracle", budget=0), "too small"),
         (lambda: partition_game(GROUPS).best_response({(0,): -1}), "frequencies"),

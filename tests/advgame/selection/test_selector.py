@@ -208,6 +208,12 @@ def test_a_refused_observation_changes_nothing():
     assert selector.update(X, y, []).solution_.mix == before
 
 
+def test_feedback_that_the_reward_would_ignore_is_refused():
+    selector = fitted(reward="hits")
+    with pytest.raises(ValueError, match="ignores quality"):
+        selector.update(X, y, [Observation(selector.choices_[0], 0.0)])
+
+
 def test_responding_to_a_habit_earns_more_and_guarantees_less():
     selector = fitted()
     equilibrium = selector.solution_
@@ -258,6 +264,9 @@ def test_payoffs_are_measured_on_a_dask_cluster():
         ({"reward": "hit"}, "did you mean 'hits'"),
         ({"method": "enumerate", "max_fits": 12}, "too large to enumerate"),
         ({"max_fits": 0}, "max_fits"),
+        ({"max_fits": 1e4}, "max_fits must be a whole number"),
+        ({"cv": []}, "no folds"),
+        ({"attackers": Attacker()}, "a list of"),
         ({"min_correlation": 2}, "min_correlation"),
         ({"scoring": lambda *_: np.nan}, "finite"),
         ({"attack": lambda values, y, rng: values[:3]}, "one value a row"),
