@@ -13,7 +13,6 @@ from sklearn.pipeline import make_pipeline
 from advgame.adversary.adversary import DEFAULT_REWARD
 from advgame.aware import AdversaryAwareClassifier
 from advgame.files import find_column
-from advgame.files.roles import prose_columns
 from advgame.files.synonyms import read_synonyms
 from advgame.hardened import HardenedClassifier
 from advgame.naive_bayes import NaiveBayes
@@ -86,12 +85,6 @@ def choose_scenario(
         chosen = default or _read_scenario("any-column" if is_table else "add-words", None)
     if isinstance(chosen.threat, TableThreat) and not is_table:
         raise ValueError(f"the threat {chosen.name} edits columns, but the data is text")
-    edits_text = not isinstance(chosen.threat, TableThreat)
-    if is_table and edits_text and not prose_columns(instances, instances.columns):
-        raise ValueError(
-            f"the threat {chosen.name} edits text, but the data is a table; name a column of "
-            "text with --text, or give --threat a file of column costs"
-        )
     reward = _read_reward(chosen.reward if reward is None else reward, instances)
     return Scenario(chosen.threat, reward, chosen.name)
 
@@ -115,7 +108,10 @@ def default_model(
     threat, reward, hardened = scenario.threat, scenario.reward, defence == "hardened"
     if isinstance(instances, pd.DataFrame):
         if not isinstance(threat, TableThreat):
-            raise ValueError(f"the threat {scenario.name} edits text; name its column with --text")
+            raise ValueError(
+                f"the threat {scenario.name} edits text, but the data is a table; name a column "
+                "of text with --text, or give --threat a file of column costs"
+            )
         columns = describe_columns(instances)
         features = FrozenEstimator(table_encoder(columns, one_hot=hardened))
         codes = [column.codes for column in columns]

@@ -1,6 +1,6 @@
 """The options that commands share. Each dataclass is a group; see `with_groups`."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -62,13 +62,15 @@ class Layout:
 
     def read_for(self, model: "SavedModel", path: Path, text: str | None) -> "Unlabelled":
         """Instances in the form that `model` takes."""
-        from dataclasses import replace
-
         from advgame.files import read_instances
 
-        keywords = {"categorical": model.string_columns} | self.keywords
+        keywords = self.keywords | {"categorical": model.string_columns + (self.categorical or [])}
         read = read_instances(path, model.columns, text, progress=True, **keywords)
-        return replace(read, instances=model.conform(read.instances))
+        notes = read.notes
+        if model.scenario is None:
+            malicious = model.class_names[1]
+            notes += (f"The model's malicious class is {malicious}; --positive names the other.",)
+        return replace(read, instances=model.conform(read.instances), notes=notes)
 
 
 @dataclass(frozen=True)
@@ -112,9 +114,16 @@ class ThreatChoice:
     def build(self, instances: Any, model: "SavedModel | None" = None) -> "Scenario":
         """The threat to these instances. By default, the one that `model` was trained for."""
         from advgame.recipes import choose_scenario
+        from advgame.threats import TableThreat
 
         trained_for = model.scenario if model else None
-        return choose_scenario(instances, self.threat, self.reward, self.synonyms, trained_for)
+        if model and model.text_columns:
+            trained_for = choose_scenario(instances, "add-words")
+        chosen = choose_scenario(instances, self.threat, self.reward, self.synonyms, trained_for)
+        reads_categories = model and model.string_columns and not model.text_columns
+        if reads_categories and not isinstance(chosen.threat, TableThreat):
+            raise ValueError(f"the threat {chosen.name} edits text, but the model reads none")
+        return chosen
 
 
 @dataclass(frozen=True)
@@ -149,9 +158,6 @@ class ModelChoice:
     trust: Annotated[
         bool, Option("--trust", help="Load a joblib file, which can run any code.")
     ] = False
-
-    def load(self, positive: str | None = None) -> "SavedModel | None":
-        return None if self.model is None else self.require(positive)
 
     def require(self, positive: str | None = None) -> "SavedModel":
         if self.model is None:

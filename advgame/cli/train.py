@@ -31,11 +31,14 @@ def train(
 ) -> None:
     """Train a model on all of DATA, and save it."""
     from advgame.models import SavedModel, save_model
+    from advgame.models.storage import is_model_file
     from advgame.names import require_known
     from advgame.recipes import DEFENCES, default_model
 
     require_known(defence, DEFENCES, "defence")
     check_output(output, data)
+    if output.is_file() and output.stat().st_size and not is_model_file(output):
+        raise ValueError(f"{output} exists and is not a model file from `advgame train`; move it")
     utilities = payoffs.utilities()
     dataset = labels.read(data, layout)
     tell(dataset.summary, *dataset.notes)

@@ -1,7 +1,7 @@
 """Reading mail and tables as people have them, splitting them, and writing results safely."""
 
 from advgame.files.dataset import Dataset
-from advgame.files.escaping import escape_markup, escape_terminal
+from advgame.files.escaping import escape_terminal
 from advgame.files.layout import Layout
 from advgame.files.names import find_column
 from advgame.files.reading import Unlabelled, read_dataset, read_instances, read_table
@@ -13,7 +13,6 @@ __all__ = [
     "Layout",
     "Unlabelled",
     "csv_text",
-    "escape_markup",
     "escape_terminal",
     "find_column",
     "fold_rows",

@@ -1,9 +1,10 @@
 """Matching names however they are spelled, and listing them in messages."""
 
-import difflib
 import re
 import unicodedata
 from collections.abc import Iterable, Sized
+
+from advgame.names import require_known
 
 
 def spelling_key(value: object) -> str:
@@ -24,14 +25,12 @@ def find_column(columns: Iterable[str], wanted: str) -> str:
     'Credit Amount'
     """
     names = list(columns)
-    if wanted in names:
-        return wanted
-    matches = [name for name in names if name_key(name) == name_key(wanted)]
-    if len(matches) == 1:
-        return matches[0]
-    nearest = matches or difflib.get_close_matches(str(wanted), map(str, names), n=1)
-    hint = f"did you mean {nearest[0]!r}?" if nearest else f"the columns are {listing(names)}"
-    raise ValueError(f"there is no column {wanted!r}; {hint}")
+    if wanted not in names:
+        matches = [name for name in names if name_key(name) == name_key(wanted)]
+        if len(matches) == 1:
+            return matches[0]
+        require_known(str(wanted), list(map(str, names)), "column")
+    return wanted
 
 
 def listing(values: Iterable[object], most: int = 6) -> str:

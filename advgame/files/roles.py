@@ -88,7 +88,9 @@ def find_text(cells: Cells, features: Sequence[str], text: str | None) -> str | 
         return column
     if len(features) == 1 and name_key(features[0]) in _TEXT_NAMES:
         return features[0]
-    prose = prose_columns(cells.frame, [name for name in features if name not in cells.categorical])
+    prose = _prose_columns(
+        cells.frame, [name for name in features if name not in cells.categorical]
+    )
     if len(prose) == 1 and (len(features) == 1 or name_key(prose[0]) in _TEXT_NAMES):
         return prose[0]
     if prose:
@@ -105,7 +107,7 @@ def find_unlabelled_text(frame: pd.DataFrame, text: str | None) -> str:
         return find_column(frame.columns, text)
     names = list(frame.columns)
     named = [name for name in names if name_key(name) in _TEXT_NAMES]
-    candidates = named or prose_columns(frame, names) or names
+    candidates = named or _prose_columns(frame, names) or names
     if len(candidates) > 1:
         raise ValueError(
             f"the model reads text; name the column that holds it, one of {listing(candidates)}, "
@@ -114,7 +116,7 @@ def find_unlabelled_text(frame: pd.DataFrame, text: str | None) -> str:
     return str(candidates[0])
 
 
-def prose_columns(frame: pd.DataFrame, names: Sequence[str]) -> list[str]:
+def _prose_columns(frame: pd.DataFrame, names: Sequence[str]) -> list[str]:
     """Those of the named columns that hold free text."""
     # Rows from all over the table, which may be sorted.
     sample = frame.iloc[:: max(1, len(frame) // 200)]

@@ -36,6 +36,12 @@ def categories(model: Any) -> dict[str, list[Any]]:
     return known
 
 
+def text_columns(model: Any) -> list[str]:
+    """The columns of a table that `model` reads as text."""
+    parts = getattr(_first_step(model), "transformers_", [])
+    return [name for _, step, name in parts if isinstance(name, str) and column_names(step) is None]
+
+
 def conform(model: Any, instances: Any) -> Any:
     """`instances` with the column names, order and spellings that `model` was trained on."""
     names = column_names(model)
@@ -44,10 +50,7 @@ def conform(model: Any, instances: Any) -> Any:
             return instances
         if len(names) == 1:
             return pd.DataFrame({names[0]: instances})
-        raise ValueError(
-            "the model reads a table, but the data is text; to keep a column of text beside "
-            "the others, name it in --categorical"
-        )
+        raise ValueError("the model reads a table, but the data is text")
     if names is None:
         raise ValueError("the model reads text, but the data is a table; name a column with --text")
     if names:
@@ -58,8 +61,13 @@ def conform(model: Any, instances: Any) -> Any:
             f"the model reads {width} unnamed columns, but the data has {instances.shape[1]} "
             f"({listing(instances.columns)}); leave out the others with --ignore"
         )
-    known = categories(model)
-    return pd.DataFrame({name: _conform(instances[name], known.get(name)) for name in instances})
+    known, texts = categories(model), text_columns(model)
+    return pd.DataFrame(
+        {
+            name: cells.fillna("") if name in texts else _conform(cells, known.get(name))
+            for name, cells in instances.items()
+        }
+    )
 
 
 def _conform(column: pd.Series, known: list[Any] | None) -> pd.Series:

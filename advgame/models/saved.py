@@ -77,9 +77,15 @@ class SavedModel:
 
     @property
     def string_columns(self) -> list[str]:
-        """The columns whose categories are strings, even where they look like numbers."""
-        known = inputs.categories(self.target)
-        return [name for name, values in known.items() if any(isinstance(v, str) for v in values)]
+        """The columns that the model takes as strings, even where they look like numbers."""
+        known = inputs.categories(self.target).items()
+        named = [name for name, values in known if any(isinstance(v, str) for v in values)]
+        return named + self.text_columns
+
+    @property
+    def text_columns(self) -> list[str]:
+        """The columns of a table that the model reads as text."""
+        return inputs.text_columns(self.target)
 
     def conform(self, instances: Any) -> Any:
         """Texts or a table from a file, with the model's column names, order and spellings."""

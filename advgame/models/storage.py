@@ -11,7 +11,7 @@ from advgame.files import write_atomically
 from advgame.files.classes import label_key
 from advgame.files.entries import check_zip
 from advgame.files.names import listing
-from advgame.models.document import from_document, to_document
+from advgame.models.document import FORMAT, from_document, to_document
 from advgame.models.saved import SavedModel
 
 # Beyond the estimators and arrays that skops itself trusts. Each is named in full, as a prefix
@@ -28,6 +28,8 @@ _TRUSTED_TYPES = frozenset(
         "sklearn.feature_selection._mutual_info.mutual_info_classif",
         "sklearn.feature_selection._univariate_selection.chi2",
         "sklearn.feature_selection._univariate_selection.f_classif",
+        "sklearn.model_selection._split.KFold",
+        "sklearn.model_selection._split.StratifiedKFold",
         "sklearn.utils._metadata_requests.MetadataRequest",
         "sklearn.utils._metadata_requests.MethodMetadataRequest",
         "advgame.hardened.classifier.HardenedClassifier",
@@ -87,6 +89,12 @@ def load_model(
         return saved
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from error
+
+
+def is_model_file(path: Path) -> bool:
+    """Whether the file starts as those of `save_model` do."""
+    with path.open("rb") as file:
+        return f'"{FORMAT}"'.encode() in file.read(64)
 
 
 def _load_json(path: Path) -> Any:

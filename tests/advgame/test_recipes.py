@@ -59,7 +59,7 @@ def test_the_reward_comes_from_the_option_then_the_file_then_the_default(tmp_pat
 )
 def test_a_scenario_that_does_not_fit_is_refused(instances, threat, reward, message):
     with pytest.raises(ValueError, match=message):
-        choose_scenario(instances, threat, reward)
+        default_model(instances, choose_scenario(instances, threat, reward))
 
 
 def test_bins_tell_rare_values_from_the_usual_and_take_anything_later():

@@ -7,6 +7,11 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
+import skops.io
+from sklearn.compose import make_column_transformer
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
 
 from advgame.cli import main
 from advgame.synthetic import synthetic_claims, synthetic_mail
@@ -49,6 +54,18 @@ def test_what_attack_writes_gets_past_classify(run, data, malicious):
     assert after.malicious.equals(before.malicious & ~sent.evaded)
 
 
+def test_a_skops_model_of_text_and_numbers_is_attacked_in_its_text(run):
+    frame = pd.DataFrame({"text": TEXTS, "size": np.arange(len(TEXTS)) % 7})
+    columns = make_column_transformer((CountVectorizer(), "text"), remainder="passthrough")
+    skops.io.dump(make_pipeline(columns, LogisticRegression()).fit(frame, SPAM), "m.skops")
+    frame.assign(label=SPAM).to_csv("mixed.csv", index=False)
+    sent = pd.DataFrame(json.loads(run("attack mixed.csv --model m.skops --json").out))
+    assert sent.evaded.any()
+    assert (sent.text != frame.text).equals(sent.evaded)
+    assert sent["size"].equals(frame["size"])
+    assert json.loads(run("audit mixed.csv --model m.skops --json").out)["rows"] == len(frame)
+
+
 def test_the_defences_stop_more_than_none_does(run):
     caught = {}
     for defence in ("none", "hardened", "aware"):
@@ -67,8 +84,9 @@ def test_the_defences_stop_more_than_none_does(run):
         ("train mail.csv --defence hard", "did you mean 'hardened'"),
         ("train mail.csv --utilities 1,2", "four numbers"),
         ("train mail.csv --utilities 1,5,-1,1", "reward errors"),
-        ("train mail.csv --label \x1b[2J", "no column"),
+        ("train mail.csv --label \x1b[2J", "unknown column"),
         ("train mail.csv -o mail.csv", "would be overwritten"),
+        ("train mail.csv --model claims.csv", "exists and is not a model file"),
         ("train mail.csv -o no/m.json", "no folder no"),
         ("train \x1b[2J\n.csv", r"\x1b[2J\n.csv"),
         ("classify mail.csv", "--model"),

@@ -3,9 +3,8 @@ import io
 
 import pandas as pd
 import pytest
-from rich.text import Text
 
-from advgame.files import csv_text, escape_markup, escape_terminal, write_atomically
+from advgame.files import csv_text, escape_terminal, write_atomically
 
 
 @pytest.mark.parametrize("failure", [KeyboardInterrupt(), OSError(28, "No space left on device")])
@@ -45,4 +44,3 @@ def test_text_cannot_steer_a_terminal():
     hostile = "\x1b]0;x\x07\x9b2J\r\u202e\udc80 é"
     assert escape_terminal(hostile) == r"\x1b]0;x\x07\x9b2J\r\u202e\udc80 é"
     assert "\x1b" not in csv_text(pd.DataFrame({"text": ["\x1b[2J"]}), terminal=True)
-    assert Text.from_markup(escape_markup("[red]a[/link]")).plain == "[red]a[/link]"

@@ -166,5 +166,5 @@ def test_a_files_rows_are_brought_to_the_models_names_and_spellings():
     read = CLAIMS.assign(channel=CLAIMS.channel.str.upper(), extra=1)
     read = read.astype({"prior_claims": str, "witness": str}).rename(columns=str.title)
     assert saved.conform(read.iloc[:, ::-1]).equals(CLAIMS)
-    with pytest.raises(ValueError, match="no column 'amount'"):
+    with pytest.raises(ValueError, match="unknown column 'amount'"):
         saved.conform(read.drop(columns="Amount"))
