@@ -74,4 +74,4 @@ def _first_of_each_cost(problem: CamouflageProblem, cost: Floats, moves: Integer
         needed = (needed & affordable) | (cost[moves] == 0)
     else:
         needed = rank * cost[moves[0]] + cost[moves] <= ceiling * _SAFELY_ABOVE
-    return moves[needed]
+    return np.compress(needed, moves)

@@ -108,6 +108,7 @@ def _menu_of(moves: Moves) -> Menu:
     if menu is None:
         menu = empty_menu(len(moves))
         sorter = np.empty((SORTER_ROWS, len(moves) + 1), np.int64)
-        write_shared_menu(menu, (moves.feature, moves.cost, moves.gain), sorter)
+        scratch = np.zeros((2, len(moves) + 1), np.int64)
+        write_shared_menu(menu, (moves.feature, moves.cost, moves.gain), sorter, scratch)
         _shared_menus[moves] = menu
     return menu

@@ -36,6 +36,8 @@ PLACE = np.dtype(
     [
         ("step", "i4"),
         ("copies_end", "i4"),  # the next place whose feature has other options than this one's
+        ("betters", "i4"),  # how many other moves, at least, dominate this one
+        ("fewer_betters", "i4"),  # the next place that has fewer
         ("least_cost", "f8"),  # of any feature whose first paid step is here or later
         ("most_gain", "f8"),  # of any feature with a step here or later
     ]
@@ -180,7 +182,7 @@ def order_menu(menu: Menu, sorter: Integers, copies_together: bool) -> None:
         most_gain = max(most_gain, options[step.stop - 1].gain)
         place = order[index]
         place.step, place.copies_end = sorter[ITEM, index], copies_end
-        place.least_cost, place.most_gain = least_cost, most_gain
+        place.least_cost, place.most_gain, place.betters = least_cost, most_gain, 0
 
 
 @subkernel

@@ -8,6 +8,7 @@ import numpy as np
 from formulations.validation import LARGEST, SMALLEST_COST, Floats, Integers
 from solvers.dp.bounds import lower_bound
 from solvers.dp.decimals import common_unit, from_decimal, to_decimal
+from solvers.dp.dominance import count_betters
 from solvers.dp.menu import Menu, MoveArrays, order_menu, write_menu
 from solvers.dp.scaling import best_is_under, layout_of, scale_window
 from solvers.dp.search import pick_best, relax, search
@@ -44,9 +45,10 @@ class Answers(NamedTuple):
 
 
 @kernel
-def write_shared_menu(menu: Menu, moves: MoveArrays, sorter: Integers) -> None:
+def write_shared_menu(menu: Menu, moves: MoveArrays, sorter: Integers, scratch: Integers) -> None:
     write_menu(menu, moves, 0, len(moves[0]), math.inf, sorter)
     order_menu(menu, sorter, copies_together=True)
+    count_betters(menu, sorter, scratch)
 
 
 @kernel

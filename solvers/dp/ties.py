@@ -7,7 +7,6 @@ still allows. The camouflage in hand or a bound decides nearly all; the rest tak
 import math
 from typing import Any
 
-
 from formulations.validation import Integers
 from solvers.dp.bounds import aims_of, is_promising
 from solvers.dp.scaling import layout_of

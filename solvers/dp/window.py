@@ -43,12 +43,16 @@ def gather_window(
     copies_end = -1
     spent = gained = closing_slope = 0.0
     ceiling = math.inf  # the cost of the first camouflage seen
+    most_betters = math.inf
     last_move = (-1.0, -1.0)
     while shared_at < shared.totals[0].steps or own_at < own.totals[0].steps:
         is_own = _own_comes_next(shared, shared_at, own, own_at)
         options = own.options if is_own else shared.options
         place = own.order[own_at] if is_own else shared.order[shared_at]
         step = own.steps[place.step] if is_own else shared.steps[place.step]
+        if place.betters > most_betters:
+            shared_at = place.fewer_betters
+            continue
         if 2 * place.copies_end + is_own != copies_end:
             if spare <= 0 and step.slope < closing_slope:
                 frame.slope_beyond = step.slope
@@ -111,6 +115,8 @@ def gather_window(
                 missing = gap * SAFELY_ABOVE - gained
                 ceiling = (spent + _cost_to_gain(options, step, missing)) * SAFELY_ABOVE
                 spare, closing_slope = breadth * (_SPARE_STEPS + frame.groups), step.slope
+                if shared.totals[0].steps:
+                    most_betters = len(blocked) + ceiling / shared.order[0].least_cost
             spent, gained = spent + cost, gained + gain
     return DONE if frame.total_gain * SAFELY_ABOVE >= gap else NO_CAMOUFLAGE
 
