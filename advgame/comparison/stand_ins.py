@@ -3,6 +3,7 @@
 from typing import Any
 
 import pandas as pd
+from scipy import sparse
 from sklearn.base import clone
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.frozen import FrozenEstimator
@@ -54,6 +55,8 @@ def bayes_model(adversary: Adversary, instances: Any, utilities: Utilities) -> A
         columns = describe_columns(instances)
         bayes = NaiveBayes("categorical", min_categories=[c.codes for c in columns], **options)
         return make_pipeline(FrozenEstimator(table_encoder(columns, one_hot=False)), bayes)
+    if adversary.words is None and sparse.issparse(instances):
+        return NaiveBayes(**options)
     if adversary.words is None:
         bins = KBinsDiscretizer(BINS, encode="ordinal", strategy="uniform")
         return make_pipeline(bins, NaiveBayes("categorical", min_categories=BINS, **options))

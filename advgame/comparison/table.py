@@ -16,7 +16,7 @@ from advgame.labels import read_labels
 from advgame.names import require_known
 from advgame.progress import track
 from advgame.threats import Threat
-from advgame.utilities import Utilities
+from advgame.utilities import Utilities, read_utilities
 
 COLUMNS = (
     "defence",
@@ -70,12 +70,13 @@ def compare_defences(
     >>> missed.loc[["none", "hardened"], "informed"].tolist()
     [1, 0]
     """
+    defences = [defences] if isinstance(defences, str) else defences
     for name in defences:
         require_known(name, DEFENCES, "defence")
     if not 0 <= false_positive_rate < 1:
         raise ValueError(f"false_positive_rate must be in [0, 1), not {false_positive_rate!r}")
     check_consistent_length(X_test, y_test)
-    utilities = utilities or Utilities()
+    utilities = read_utilities(utilities)
     classes, test_classes = (read_labels(y, pos_label)[0] for y in (y_train, y_test))
     if classes.tolist() != test_classes.tolist():
         raise ValueError(f"the test rows have the classes {test_classes}, not {classes}")

@@ -20,8 +20,8 @@ from advgame.hardened.words import word_problem
 from advgame.instances import take
 from advgame.labels import read_labels
 from advgame.scores import read_margin
-from advgame.threats import Threat
-from advgame.utilities import Utilities
+from advgame.threats import TextThreat, Threat
+from advgame.utilities import Utilities, read_utilities
 
 
 def _estimator_has(method: str) -> Any:
@@ -91,6 +91,7 @@ class HardenedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  #
     def fit(self, X: Any, y: ArrayLike) -> Self:
         """Train on n texts, or a table or matrix of n rows, that nobody has camouflaged."""
         self._check_parameters()
+        utilities = read_utilities(self.utilities)
         y = column_or_1d(y, warn=True)
         classes, malicious = read_labels(y, self.pos_label)
         # Cloning leaves a FrozenEstimator shared, and its weights are about to change.
@@ -111,7 +112,7 @@ class HardenedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  #
             problem,
             malicious,
             reward,
-            self.utilities or Utilities(),
+            utilities,
             np.ravel(self.strength).tolist(),
             make_folds(problem.features, malicious, self.cv, self.random_state),
         )
@@ -159,12 +160,11 @@ class HardenedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  #
             )
         if not isinstance(self.cv, Integral) or self.cv < 2:
             raise ValueError(f"cv must be a number of folds, at least 2, not {self.cv!r}")
-        if not isinstance(self.utilities, Utilities | None):
-            raise ValueError(f"utilities must be a Utilities object, not {self.utilities!r}")
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_class = False
         tags.classifier_tags.poor_score = True
         tags.input_tags = deepcopy(get_tags(self.estimator).input_tags)
+        tags.input_tags.positive_only |= isinstance(self.threat, TextThreat)
         return tags

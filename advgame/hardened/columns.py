@@ -1,8 +1,7 @@
 """The hardening problem under a threat to a table."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -11,14 +10,14 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from advgame.adversary import Adversary
-from advgame.adversary.tables import TableAttacker
+from advgame.adversary.tables import TableAttacker, code_values, probe_columns
 from advgame.hardened.exposure import Exposure, Floats, Replacements
 from advgame.hardened.linear import encode
 from advgame.hardened.problem import Oracle, Problem, standardise
-from advgame.instances import Rows, column, replace_cells, take
+from advgame.instances import Rows, column, take
 from advgame.oracle import ColumnOptions, solve_columns
 from advgame.oracle.edits import one_hot
-from advgame.threats import ColumnMoves
+from advgame.threats import ColumnMoves, MaxChanges, Rule
 
 MAX_MOVES = 2_000_000
 _CELLS_AT_ONCE = 2_000_000
@@ -47,19 +46,18 @@ def column_problem(adversary: Adversary, table: Any, reward: Floats) -> Problem:
     columns = []
     for name, moves in attacker.moves.items():
         current = column(table, attacker.positions[name])[attacked]
-        both = pd.concat([pd.Series(current), pd.Series(moves.values)])
-        codes, distinct = pd.factorize(both, use_na_sentinel=False)
-        columns.append(_Column(name, moves, current, codes, np.asarray(distinct)))
+        columns.append(_Column(name, moves, current, *code_values(current, moves.values)))
     effects = _effects(attacker, table, columns, unit)
+    replacements = _replacements(columns, effects, reward, len(unit))
+    limit = _spending_limit(attacker.rules, replacements.cost)
 
     def oracle_for(weights: Floats) -> Oracle:
         options = [c.options(effect @ weights) for c, effect in zip(columns, effects, strict=True)]
         return lambda rows, gap, budget: solve_columns(
-            options, gap, budget, rows=np.searchsorted(attacked, rows)
+            options, gap, np.minimum(budget, limit), rows=np.searchsorted(attacked, rows)
         )
 
-    replacements = _replacements(columns, effects, reward, len(unit))
-    exposure = Exposure.of(reward, np.full(len(unit), np.inf), replacements)
+    exposure = Exposure.of(np.minimum(reward, limit), np.full(len(unit), np.inf), replacements)
     return Problem(features, 0, np.arange(len(unit)), unit, exposure, oracle_for)
 
 
@@ -67,20 +65,24 @@ def _effects(
     attacker: TableAttacker, table: Any, columns: list[_Column], unit: Floats
 ) -> list[Any]:
     """For each column, what each of its distinct values does to the features of the first row."""
-    firsts = np.cumsum([0] + [len(c.distinct) for c in columns]).tolist()
-    size = max(1, _CELLS_AT_ONCE // (len(unit) + table.shape[1]))
-    blocks = [sparse.csr_array((0, len(unit)))]
-    for start in range(0, firsts[-1], size):
-        stop = min(start + size, firsts[-1])
-        changes = {}
-        for c, first in zip(columns, firsts, strict=False):
-            if len(places := np.arange(max(start, first), min(stop, first + len(c.distinct)))):
-                changes[attacker.positions[c.name]] = 1 + places - start, c.distinct[places - first]
-        probes = replace_cells(take(table, np.zeros(1 + stop - start, np.intp)), changes)
-        encoded = sparse.csr_array(encode(attacker.margin, probes), dtype=np.float64)
-        blocks.append(encoded[1:] - encoded[np.zeros(stop - start, np.intp)])
-    effects = sparse.vstack(blocks, format="csr") @ sparse.diags_array(1 / unit)
-    return [effects[first:last] for first, last in pairwise(firsts)]
+
+    def encoded(rows: Any) -> Any:
+        features = sparse.csr_array(encode(attacker.margin, rows), dtype=np.float64)
+        return features @ sparse.diags_array(1 / unit)
+
+    base = encoded(take(table, slice(1)))
+    values = {attacker.positions[c.name]: c.distinct for c in columns}
+    return probe_columns(
+        table, 0, values, lambda rows: encoded(rows) - base[np.zeros(rows.shape[0], np.intp)]
+    )
+
+
+def _spending_limit(rules: Sequence[Rule], costs: Floats) -> float:
+    """A cost that no attack reaches, if a rule limits how many columns change."""
+    counts = [rule.count for rule in rules if isinstance(rule, MaxChanges) and not rule.columns]
+    if not (counts and costs.any()):
+        return np.inf
+    return float(min(counts) * costs.max() + costs[costs > 0].min() / 2)
 
 
 def _replacements(

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
+from sklearn.utils.validation import check_non_negative
 
 from advgame.adversary import Adversary
 from advgame.adversary.texts import TextAttacker, as_texts
@@ -37,7 +38,8 @@ def word_problem(adversary: Adversary, instances: Any, reward: Floats) -> Proble
     )
     others = np.setdiff1d(np.arange(margin.classifier.coef_.shape[-1]), position)
     if len(others):
-        rest, rest_unit = standardise(sparse.csr_array(encode(margin, instances))[:, others])
+        encoded = sparse.csr_array(encode(margin, instances), dtype=np.float64)
+        rest, rest_unit = standardise(encoded[:, others])
         features = sparse.hstack([features, rest], format="csr")
         position, unit = np.append(position, others), np.append(unit, rest_unit)
     to_features = sparse.csr_array(
@@ -62,6 +64,7 @@ def _count_words(adversary: Adversary, instances: Any, width: int) -> Any:
     attacker = adversary.words
     if not isinstance(attacker, TextAttacker):
         counts = sparse.csr_array(instances, dtype=np.float64, copy=True)
+        check_non_negative(counts, "a threat to text, which needs word counts")
         counts.sum_duplicates()
         counts.eliminate_zeros()
         counts.resize(counts.shape[0], width)

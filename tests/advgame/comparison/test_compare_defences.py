@@ -119,6 +119,14 @@ def test_a_matrix_and_a_defence_that_cannot_be_built(monkeypatch):
     assert "limit for hardening" in table.attrs["skipped"]["hardened"]
 
 
+def test_a_sparse_table():
+    vectorizer = CountVectorizer(binary=True, max_features=20)
+    X, X_test = vectorizer.fit_transform(TRAIN[0]), vectorizer.transform(TEST[0])
+    threat = FeatureCosts({0: 1, 5: 1})
+    table = compare_defences(LogisticRegression(), X, TRAIN[1], X_test, TEST[1], threat)
+    assert table.defence.unique().tolist() == list(DEFENCES)
+
+
 def test_the_models_own_malicious_class_is_used():
     def compare(bayes, names):
         sets = [(texts, np.where(is_spam, *names)) for texts, is_spam in (TRAIN, TEST)]
@@ -134,6 +142,7 @@ def test_the_models_own_malicious_class_is_used():
     ("options", "message"),
     [
         ({"defences": ["hardend"]}, "hardened"),
+        ({"utilities": (1, -1, -1, 1)}, "Utilities"),
         ({"false_positive_rate": 1}, "false_positive_rate"),
         ({"y_test": TEST[1][1:]}, "inconsistent numbers"),
         ({"y_test": np.ones(200, bool)}, "only one class"),

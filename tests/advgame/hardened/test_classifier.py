@@ -32,6 +32,7 @@ from advgame import (
 from advgame.files import read_dataset
 from advgame.instances import take
 from advgame.synthetic import SYNONYMS, synthetic_mail
+from advgame.threats import MaxChanges
 
 TEXTS, IS_SPAM = synthetic_mail(400)
 NEW_TEXTS, NEW_IS_SPAM = synthetic_mail(400, random_state=1)
@@ -109,6 +110,19 @@ def test_holds_better_than_the_plain_model_on_a_new_table(reward):
 def test_a_powerless_attacker_costs_no_accuracy(threat, reward):
     hardened = HardenedClassifier(TABLE_MODEL, threat, reward).fit(*orders(0))
     assert hardened.score(*orders(1)) > 0.96
+
+
+def test_a_limit_on_changes_acts_as_a_reward_that_buys_as_many():
+    ruled, poor = (
+        HardenedClassifier(TABLE_MODEL, FeatureCosts({}, default=1, **options)).fit(*orders(0))
+        for options in ({"rules": [MaxChanges(1)]}, {"reward": 2})
+    )
+    assert ruled.estimator_[-1].coef_ == pytest.approx(poor.estimator_[-1].coef_)
+
+
+def test_a_threat_to_text_needs_word_counts():
+    with pytest.raises(ValueError, match="needs word counts"):
+        HardenedClassifier(LogisticRegression(), AddWords()).fit([[-1], [1]], [0, 1])
 
 
 def test_an_all_powerful_attacker_leaves_the_better_constant_answer():
