@@ -121,7 +121,17 @@ class _BoundedMessage(Message):
     def set_raw(self, name: str, value: str) -> None:
         if len(value) > limits.HEADER_CHARACTERS and name.lower() in ("subject", "content-type"):
             raise ValueError(f"{name} is over the limit of {limits.HEADER_CHARACTERS} characters")
+        if name.lower() == "content-type" and value.count(";") > limits.MIME_PARAMETERS:
+            raise ValueError(f"{name} is over the limit of {limits.MIME_PARAMETERS} parameters")
         super().set_raw(name, value)
+
+    def get_param(self, param: str, failobj: Any = None, *args: Any, **kwargs: Any) -> Any:
+        # The standard library raises on some malformed RFC 2231 parameters, which spam may have.
+        try:
+            value = super().get_param(param, failobj, *args, **kwargs)
+        except TypeError:
+            return failobj
+        return value[2] if isinstance(value, tuple) else value
 
 
 def _decode_part(data: bytes, charset: str | None, encoding: str | None) -> str:

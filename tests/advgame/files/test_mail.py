@@ -105,5 +105,10 @@ def test_a_wrong_charset_loses_no_text(charset):
     assert message_text(raw.encode("latin-1")) == "Subject: café\n\n£5"
 
 
+@pytest.mark.parametrize("parameters", ["charset*0=a; charset*=b", "charset*=a%00b''utf-8"])
+def test_malformed_parameters_lose_no_text(parameters):
+    assert message_text(f"Content-Type: text/plain; {parameters}\n\nwin".encode()).endswith("win")
+
+
 def test_a_bare_subject_line_does_not_make_the_body_headers():
     assert message_text(b"Subject: hi\r\nnote: call me\r\n") == "Subject: hi\nnote: call me\n"
