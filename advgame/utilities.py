@@ -66,4 +66,13 @@ class Utilities:
                 f"mismatched lengths: {np.size(is_malicious)} labels "
                 f"and {np.size(flagged)} decisions"
             )
+        if not np.isin(np.asarray(is_malicious, object), (0, 1)).all():
+            raise ValueError("is_malicious must hold booleans, such as labels == 'spam'")
         return float(self.per_instance(is_malicious, flagged).mean())
+
+
+def read_utilities(utilities: Utilities | None) -> Utilities:
+    """The given utilities; by default, those under which both errors cost the same."""
+    if not isinstance(utilities, Utilities | None):
+        raise ValueError(f"utilities must be a Utilities object, not {utilities!r}")
+    return utilities or Utilities()

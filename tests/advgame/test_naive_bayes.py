@@ -61,6 +61,8 @@ def test_mean_utility():
         (lambda: Utilities(false_positive=2), "reward errors"),
         (lambda: Utilities(true_positive=np.nan), "finite"),
         (lambda: Utilities().score([1, 0], [1]), "mismatched"),
+        (lambda: Utilities().score(["ham", "spam"], [0, 1]), "booleans"),
+        (lambda: Utilities().score([-1, 1], [0, 1]), "booleans"),
         (lambda: NaiveBayes().fit(X, np.ones(300)), "one class"),
         (lambda: NaiveBayes().fit(X * np.nan, Y), "NaN"),
         (lambda: NaiveBayes(alpha=0).fit(X, Y), "alpha"),
