@@ -13,6 +13,7 @@ from advgame.scores import Margin, UnsupportedModelError
 from solvers import Status
 
 _ATTEMPTS = 6
+_NEGLIGIBLE_DOUBT = 1e-6
 
 type Floats = NDArray[np.float64]
 
@@ -62,7 +63,7 @@ def attack_chunk(
     rows, room = np.flatnonzero(flagged_before), -doubt
     for attempt in range(_ATTEMPTS + 1):
         bound = plan.lower_bound.copy()
-        gap = np.maximum(chunk.score + overshoot + room, doubt * 1e-3)
+        gap = np.maximum(chunk.score + overshoot + room, np.minimum(doubt, _NEGLIGIBLE_DOUBT) * 1e-3)
         if attempt < _ATTEMPTS:
             plan.update(rows, [chunk.plan(rows, gap[rows], reward[rows], method)])
         else:
@@ -80,6 +81,9 @@ def attack_chunk(
                 "cannot attack the model: its predict disagrees with the score read from its steps"
             )
         room = 2 * np.abs(room) + np.maximum(score_after, 0)
+    # Where the score is lost in rounding, an edit that gains nothing may still turn the verdict.
+    drowned = (chunk.score + overshoot <= doubt) & (doubt > _NEGLIGIBLE_DOUBT)
+    plan.doubt(flagged_before & (drowned | (not margin.is_known)))
     return Attack(
         edited,
         plan.status,

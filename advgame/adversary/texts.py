@@ -19,6 +19,7 @@ from advgame.text.reader import Reader
 from advgame.text.rewrite import rewrite
 from advgame.text.tokenizer import Tokenizer
 from advgame.threats import TextThreat, WordMoves
+from advgame.threats.words import respell_protected
 
 
 class TextAttacker:
@@ -34,16 +35,18 @@ class TextAttacker:
         splits = tokenizer.split_each(terms)
         words = [term for term in terms if term not in splits] if splits else terms
         self.ngram_counter = None
-        if vectorizer.analyzer == "word" and tuple(vectorizer.ngram_range) != (1, 1):
+        if tokenizer.forms_ngrams:
             self.ngram_counter = CountVectorizer(
                 analyzer=vectorizer.build_analyzer(), vocabulary=vectorizer.vocabulary_
             )
             words = list(dict.fromkeys(words + [w for parts in splits.values() for w in parts]))
-        moves = list(threat.word_moves(words))
+        moves = list(respell_protected(threat, tokenizer.tokens_of).word_moves(words))
         if self.ngram_counter is not None:
             moves += list(_phrases(moves, splits))
-        # A custom tokeniser may reach a term by some spelling other than the term itself.
-        self.knows_every_word = tokenizer.is_default or not splits
+        # A custom tokeniser may reach a term by another spelling, or not split at spaces.
+        self.knows_every_word = tokenizer.is_default or (
+            not splits and tokenizer.keeps_apart(terms)
+        )
         edits = index_edits(moves, terms, repeat=self.score.counts_words, tokenizer=tokenizer)
         self.reader = Reader(tokenizer, edits.lexicon)
         self.oracle = self._oracle(edits)
@@ -54,7 +57,8 @@ class TextAttacker:
 
     def without(self, features: Collection[str]) -> "TextAttacker":
         attacker = copy(self)
-        attacker.oracle = self._oracle(self.oracle.edits.without(features))
+        locked = self.reader.tokenizer.tokens_of(features)
+        attacker.oracle = self._oracle(self.oracle.edits.without(locked))
         return attacker
 
     def read(self, instances: Any) -> "_Texts":
@@ -98,7 +102,7 @@ class _Texts:
         attacker, oracle = self._attacker, self._attacker.oracle
         row, edit = np.repeat(plan.row, plan.times), np.repeat(plan.edit, plan.times)
         edited = self.rewritten(row, oracle.edits.old[edit], oracle.edits.new[edit])
-        if isinstance(oracle, WordOracle):
+        if isinstance(oracle, WordOracle) and attacker.knows_every_word:
             return edited, self.score - oracle.gain(self.counts, plan)
         return edited, attacker.margin(edited)
 

@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from advgame.labels import malicious_index
 from advgame.naive_bayes import NaiveBayes
-from advgame.scores.steps import Step, flatten, refuse
+from advgame.scores.steps import Step, flatten, redefines, refuse, walk
 
 _NAIVE_BAYES = (
     naive_bayes.BernoulliNB,
@@ -27,11 +27,16 @@ _NAIVE_BAYES = (
 # Relative rounding error allowed for in a score: many units in the last place, as it is a sum.
 _DOUBLE_ROUNDING, _SINGLE_ROUNDING = 1e-12, 4e-6
 _PROBABILITY_ROUNDING = 1e-12
+_SCORING = ("transform", "decision_function", "predict_joint_log_proba", "predict_proba", "predict")
 
 
 @dataclass(frozen=True)
 class Margin:
-    """The score of `model`: `sign * (log odds or decision function - threshold)`."""
+    """The score of `model`: `sign * (log odds or decision function - threshold)`.
+
+    `is_known` is false if a user's own class takes part in the verdict, which then may not be
+    the sign of an additive score.
+    """
 
     model: Any
     steps: tuple[Step, ...]
@@ -41,6 +46,7 @@ class Margin:
     threshold: float = 0.0
     threshold_doubt: float = 0.0
     from_log_odds: bool = False
+    is_known: bool = True
 
     @property
     def first_step(self) -> Any:
@@ -82,7 +88,9 @@ def read_margin(model: Any, pos_label: Any = None) -> Margin:
     """Take a fitted model apart into its transformers, its classifier and its threshold."""
     steps: list[Step] = []
     name, inner, thresholder = "model", model, None
+    layers = []
     while True:
+        layers.append(inner)
         if isinstance(inner, Pipeline):
             steps += flatten(inner.steps[:-1])
             name, inner = inner.steps[-1]
@@ -119,6 +127,7 @@ def read_margin(model: Any, pos_label: Any = None) -> Margin:
         inner.classes_[index],
         sign=2 * index - 1,
         from_log_odds=not is_linear,
+        is_known=not any(redefines(p, *_SCORING) for p in layers + [s for _, s in walk(steps)]),
     )
     if thresholder is not None:
         return _under_threshold(margin, thresholder, name)

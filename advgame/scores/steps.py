@@ -1,9 +1,11 @@
 """Which transformers keep columns apart."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
 from sklearn import preprocessing
 from sklearn.compose import ColumnTransformer
 from sklearn.feature_extraction.text import CountVectorizer
@@ -67,6 +69,32 @@ def branches(transformer: Any) -> list[tuple[str, list[Step], Any]]:
         for name, part, columns in parts
         if part != "drop" and (isinstance(columns, slice) or np.size(columns))
     ]
+
+
+def select(transformer: Any, columns: Any, per_input: NDArray[Any]) -> NDArray[Any]:
+    """Of one entry per input column, those of a branch's `columns`, however they are written."""
+    table = pd.Series(per_input, index=getattr(transformer, "feature_names_in_", None))
+    keys = [columns.start, columns.stop] if isinstance(columns, slice) else np.ravel(columns)
+    by_name = any(isinstance(key, str) for key in keys)
+    return np.array((table.loc if by_name else table.iloc)[columns], ndmin=1)
+
+
+def walk(steps: Iterable[Step]) -> Iterator[Step]:
+    """Every step, with those inside its branches."""
+    for name, step in steps:
+        yield name, step
+        if isinstance(step, ColumnTransformer | FeatureUnion):
+            for _, branch, _ in branches(step):
+                yield from walk(branch)
+
+
+def redefines(estimator: Any, *methods: str) -> bool:
+    """Whether one of `methods` comes from a class that is neither scikit-learn's nor ours."""
+    return any(
+        kind.__module__.partition(".")[0] not in ("sklearn", "advgame")
+        and not vars(kind).keys().isdisjoint(methods)
+        for kind in type(estimator).__mro__
+    )
 
 
 def require_columnwise(steps: Iterable[Step]) -> None:

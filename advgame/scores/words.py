@@ -13,7 +13,7 @@ from sklearn.naive_bayes import CategoricalNB, ComplementNB, GaussianNB, Multino
 
 from advgame.names import require_known
 from advgame.scores.margin import Margin
-from advgame.scores.steps import Step, branches, refuse, require_columnwise
+from advgame.scores.steps import Step, branches, refuse, require_columnwise, select, walk
 
 _DENSE_PROBE_CELLS = 4_000_000
 
@@ -88,7 +88,9 @@ def find_text_input(margin: Margin, text_column: str | None = None) -> TextInput
             (name, first), "it has several vectorisers; name a column of one with text_column="
         )
     label, branch, column = found[0]
-    if sum(column in np.ravel(chosen).tolist() for _, _, chosen in branches(first)) > 1:
+    positions = np.arange(first.n_features_in_)
+    place = select(first, column, positions)[0]
+    if sum(place in select(first, chosen, positions) for _, _, chosen in branches(first)) > 1:
         raise refuse((name, first), f"several of its branches read the text in {column!r}")
     return TextInput(*branch[0], [*branch[1:], (name, _Embed(first, label)), *rest], column)
 
@@ -123,6 +125,11 @@ def read_text_score(margin: Margin, text: TextInput) -> WordScore:
 def read_matrix_score(margin: Margin) -> WordScore:
     """The weights of the columns of a model that takes a matrix of word counts."""
     require_columnwise(margin.steps)
+    for step in walk(margin.steps):
+        if isinstance(step[1], CountVectorizer):
+            raise refuse(
+                step, "a vectoriser must start the pipeline or a branch of its ColumnTransformer"
+            )
     first = margin.first_step
     event_model = getattr(margin.classifier, "event_model", None)
     only_on_off = event_model == "categorical" or isinstance(

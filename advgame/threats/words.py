@@ -1,7 +1,7 @@
 """Threats to text. The first three are the scenarios of section 6.1 of Dalvi et al."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, replace
 from os import PathLike
 from typing import Self
 
@@ -138,6 +138,17 @@ class Combined:
     def word_moves(self, words: Sequence[str]) -> Iterator[WordMoves]:
         for threat in self.threats:
             yield from threat.word_moves(words)
+
+
+def respell_protected(
+    threat: TextThreat, respell: Callable[[Collection[str]], Collection[str]]
+) -> TextThreat:
+    """`threat` with its protected words as a model spells them: stemmed, or without accents."""
+    if isinstance(threat, Combined):
+        return replace(threat, threats=[respell_protected(t, respell) for t in threat.threats])
+    if isinstance(threat, _WordThreat) and threat.protected:
+        return replace(threat, protected=respell(threat.protected))
+    return threat
 
 
 def _require_words(words: object, what: str) -> None:
