@@ -57,6 +57,11 @@ def canonical_csr(matrix: Any) -> Any:
     return result
 
 
+def narrow_indices(csr: Any, kind: type[Any]) -> Any:
+    """A CSR matrix as a `kind`, with 32-bit indices if they fit: some classifiers need them."""
+    return kind(sparse.csr_matrix((csr.data, csr.indices, csr.indptr), csr.shape))
+
+
 def column(table: Any, position: int) -> NDArray[Any]:
     """One column, as a flat array."""
     if isinstance(table, pd.DataFrame):
@@ -82,7 +87,8 @@ def replace_cells(table: Any, changes: Mapping[int, tuple[Rows, NDArray[Any]]]) 
         values = np.concatenate([values for _, values in changes.values()]).astype(dtype)
         cells = (rows, np.repeat(list(changes), [len(rows) for rows, _ in changes.values()]))
         mask = type(table)((np.ones(len(rows), dtype), cells), shape=table.shape)
-        return table - table.multiply(mask) + type(table)((values, cells), shape=table.shape)
+        edited = table - table.multiply(mask) + type(table)((values, cells), shape=table.shape)
+        return narrow_indices(edited, type(table))
     result = table.astype(dtype)
     for position, (rows, values) in changes.items():
         result[rows, position] = values
@@ -90,10 +96,12 @@ def replace_cells(table: Any, changes: Mapping[int, tuple[Rows, NDArray[Any]]]) 
 
 
 def _replace_in_series(series: Any, rows: Rows, values: NDArray[Any]) -> Any:
-    extra = pd.Series(values).infer_objects()
+    extra = pd.Series(values, dtype=object)
+    if series.dtype != object:
+        extra = pd.Series(values).infer_objects()
     if isinstance(series.dtype, pd.CategoricalDtype):
         unseen = pd.Index(extra.dropna().unique()).difference(series.cat.categories)
-        series = series.cat.add_categories(unseen)
+        series = series.cat.add_categories(unseen) if len(unseen) else series
     if _holding(getattr(series.dtype, "numpy_dtype", series.dtype), values) is not values:
         extra = extra.astype(series.dtype)
     return replace_rows(series, rows, extra).set_axis(series.index)

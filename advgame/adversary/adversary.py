@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
+from joblib import Parallel, delayed, effective_n_jobs
 from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer
 
@@ -28,6 +28,7 @@ from solvers import METHODS
 DEFAULT_REWARD = 20.0
 CHUNK_ROWS = 20_000
 CHUNK_CHARACTERS = 16_000_000
+CHUNK_CELLS = 16_000_000
 
 type Reward = Any  # a number, one number per row, a column's name, or None
 
@@ -116,7 +117,8 @@ class Adversary:
             raise ValueError("there are no instances to attack")
         rewards = self.rewards(instances, reward)
         attacker = self.attacker(instances)
-        chunks = self.chunks(instances)
+        mutable = len(attacker.moves) if isinstance(attacker, TableAttacker) else 0
+        chunks = self.chunks(instances, mutable)
         jobs = (
             delayed(attack_chunk)(
                 attacker, self.margin, take(instances, rows), rewards[rows], overshoot, self.method
@@ -124,7 +126,9 @@ class Adversary:
             for rows in chunks
         )
         n_jobs = self.n_jobs if len(chunks) > 1 else 1
-        run = Parallel(n_jobs, return_as="generator", batch_size=1, max_nbytes=None)
+        # Each batch carries one copy of the model, which can take as long to send as to attack.
+        batch_size = int(np.clip(len(chunks) // (4 * effective_n_jobs(n_jobs)), 1, 4))
+        run = Parallel(n_jobs, return_as="generator", batch_size=batch_size, max_nbytes=None)
         attacks: Iterator[Attack] = run(jobs)
         return attacks
 
@@ -149,9 +153,10 @@ class Adversary:
         """`instances` in one of the forms that `advgame.instances` handles."""
         return _as_instances(instances, self._reads_texts)
 
-    def chunks(self, instances: Any) -> list[slice]:
-        """Runs of rows that are small enough to work on at once."""
-        return list(_chunks(instances, self._reads_texts))
+    def chunks(self, instances: Any, columns: int = 0) -> list[slice]:
+        """Runs of rows that are small enough to work on, with so many `columns` held densely."""
+        most = min(CHUNK_ROWS, max(1, CHUNK_CELLS // max(1, columns)))
+        return list(_chunks(instances, self._reads_texts, most))
 
     def rewards(self, instances: Any, reward: Reward = None, *, where: Any = True) -> Floats:
         """Each row's reward, of shape (n,); 0 outside the mask `where`."""
@@ -199,10 +204,10 @@ def _as_instances(instances: Any, reads_texts: bool) -> Any:
     return instances
 
 
-def _chunks(instances: Any, reads_texts: bool) -> Iterator[slice]:
+def _chunks(instances: Any, reads_texts: bool, most: int) -> Iterator[slice]:
     rows, start = count_rows(instances), 0
     while start < rows:
-        size = min(CHUNK_ROWS, rows - start)
+        size = min(most, rows - start)
         if reads_texts:
             lengths = np.cumsum(
                 [len(t) for t in as_texts(take(instances, slice(start, start + size)))]

@@ -10,7 +10,7 @@ from scipy import sparse
 
 from advgame.adversary.attack import edit_table
 from advgame.adversary.chunk import Floats
-from advgame.instances import Rows, canonical_csr
+from advgame.instances import Rows, canonical_csr, narrow_indices
 from advgame.oracle import Plan, WordEdits, WordOracle, index_edits
 from advgame.scores import Margin
 from advgame.scores.words import read_matrix_score
@@ -88,9 +88,7 @@ class _Counts:
         if np.array_equal(counts.data.astype(dtype), counts.data):
             counts = counts.astype(dtype)
         if sparse.issparse(given):
-            # Some classifiers take only 32-bit indices, which this constructor picks if it can.
-            parts = (counts.data, counts.indices, counts.indptr)
-            return type(given)(sparse.csr_matrix(parts, counts.shape))
+            return narrow_indices(counts, type(given))
         if isinstance(given, pd.DataFrame):
             return pd.DataFrame(counts.toarray(), given.index, given.columns)
         return counts.toarray()

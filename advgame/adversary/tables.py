@@ -2,28 +2,28 @@
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy import sparse
 
 from advgame.adversary.attack import edit_table
 from advgame.adversary.chunk import Floats
-from advgame.instances import Rows, column, replace_cells, take
+from advgame.adversary.domains import Domains
+from advgame.instances import Rows, column, concatenate, replace_cells, take
 from advgame.names import require_known
 from advgame.oracle import ColumnOptions, Plan, solve_columns
 from advgame.oracle.columns import first_edits
 from advgame.scores import Margin
-from advgame.scores.cases import read_cases
 from advgame.threats import ColumnMoves, Rule, TableThreat
-from advgame.threats.moves import MAX_MOVES_PER_FEATURE, Domain
+from advgame.threats.moves import MAX_MOVES_PER_FEATURE
 
-MAX_SEEN_VALUES = 2000
 _PROBE_CELLS = 2_000_000
 _TERM_STEP = 2.0**-40
+# A probe's rounding doubt is generous, and every row inherits the worst probe's; so take less.
+_SHARE_OF_PROBE_DOUBT = 1e-3
 
 
 @dataclass(frozen=True)
@@ -65,59 +65,6 @@ class TableAttacker:
         return _Table(self, instances)
 
 
-class Domains(Mapping[str, Domain]):
-    """Each column's known values, worked out only for the columns that a threat asks about."""
-
-    def __init__(self, margin: Margin, positions: Mapping[str, int], table: Any, reference: Any):
-        self._positions, self._table, self._reference = positions, table, reference
-        first = margin.first_step
-        fitted = list(getattr(first, "feature_names_in_", positions))
-        if len(fitted) != getattr(first, "n_features_in_", len(fitted)):
-            raise ValueError(
-                f"mismatched lengths: the model takes {first.n_features_in_} columns, "
-                f"but the table has {len(fitted)}"
-            )
-        if not isinstance(table, pd.DataFrame):
-            fitted = list(positions)
-        self._cases = {fitted[j]: cases for j, cases in read_cases(margin, len(fitted)).items()}
-
-    def __getitem__(self, name: str) -> Domain:
-        cases = self._cases.get(name)
-        if cases and cases.closed:
-            return Domain(cases.values, closed=True, complete=True)
-        sources = [column(self._table, self._positions[name])]
-        if isinstance(self._reference, pd.DataFrame):
-            columns = list(map(str, self._reference.columns))
-            require_known(name, columns, "column of the reference data:")
-            sources = [column(self._reference, columns.index(name))]
-        elif self._reference is not None:
-            sources = [column(self._reference, self._positions[name])]
-        seen = pd.unique(_joined(sources + ([cases.values] if cases else [])))
-        values = np.sort(np.asarray(seen[~pd.isna(seen)]))
-        if len(values) > MAX_SEEN_VALUES:
-            values = values[np.linspace(0, len(values) - 1, MAX_SEEN_VALUES).astype(int)]
-            values = np.union1d(values, cases.values) if cases else values
-        if self._reference is None and not cases and (values.dtype == bool or self._is_on_off):
-            return Domain(np.arange(2).astype(values.dtype), closed=False, complete=True)
-        return Domain(values, closed=False, complete=self._reference is not None or bool(cases))
-
-    @cached_property
-    def _is_on_off(self) -> bool:
-        """Whether the whole table holds zeros and ones only."""
-        table = self._table
-        cells = table.data if sparse.issparse(table) else table
-        return bool(pd.DataFrame(cells, copy=False).isin([0, 1]).all(axis=None))
-
-    def __contains__(self, name: object) -> bool:
-        return name in self._positions
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._positions)
-
-    def __len__(self) -> int:
-        return len(self._positions)
-
-
 class _Table:
     def __init__(self, attacker: TableAttacker, table: Any) -> None:
         self._attacker, self._table = attacker, table
@@ -133,17 +80,19 @@ class _Table:
         for name, position in self._attacker.positions.items():
             if name in moves:
                 current = column(table, position)
-                both = _joined([current, moves[name].values])
-                codes, distinct = pd.factorize(both, use_na_sentinel=False)
-                columns.append((name, current, codes, np.asarray(distinct)))
+                columns.append((name, current, *code_values(current, moves[name].values)))
         values = {self._attacker.positions[name]: distinct for name, _, _, distinct in columns}
         # The row with the least rounding doubt gives the cleanest differences.
-        scores = probe_columns(table, int(np.argmin(self.doubt)), values, self._attacker.margin)
+        probed = probe_columns(table, int(np.argmin(self.doubt)), values, self._measure)
+        self.doubt += _SHARE_OF_PROBE_DOUBT * sum(p[:, 1].max() for p in probed)
         return [
             ColumnOptions(name, now, terms[: len(now)], moves[name], terms[len(now) :])
-            for (name, now, codes, _), by_value in zip(columns, scores, strict=True)
-            for terms in [steady_terms(by_value, codes[len(now) :])[codes]]
+            for (name, now, codes, _), by_value in zip(columns, probed, strict=True)
+            for terms in [steady_terms(by_value[:, 0], codes[len(now) :])[codes]]
         ]
+
+    def _measure(self, table: Any) -> Floats:
+        return np.column_stack(self._attacker.margin.measure(table))
 
     def plan(self, rows: Rows, gap: Floats, budget: Floats, method: str) -> Plan:
         plan = solve_columns(
@@ -195,11 +144,19 @@ class _Table:
                 yield options, plan.row[made], plan.edit[made] - first
 
 
-def _joined(parts: Sequence[Any]) -> Any:
-    """Values end to end. Numbers skip pandas, whose overhead for each column would dominate."""
-    if all(np.asarray(part).dtype.kind in "iuf" for part in parts):
-        return np.concatenate(parts)
-    return pd.concat(map(pd.Series, parts))
+def code_values(current: NDArray[Any], offered: Any) -> tuple[Rows, NDArray[Any]]:
+    """The codes of both, end to end, and their values. An encoder tells None from NaN."""
+    offered = np.asarray(offered)
+    numeric = current.dtype.kind in "iuf" and offered.dtype.kind in "iuf"
+    if numeric or current.dtype == offered.dtype:
+        both = np.concatenate([current, offered])
+    else:
+        both = np.concatenate([_objects(current), _objects(offered)])
+    codes, _ = pd.factorize(both, use_na_sentinel=False)
+    if both.dtype == object:
+        codes[[value is None for value in both]] = len(both)
+    _, first, codes = np.unique(codes, return_index=True, return_inverse=True)
+    return codes, both[first]
 
 
 def _objects(values: NDArray[Any]) -> NDArray[Any]:
@@ -207,8 +164,8 @@ def _objects(values: NDArray[Any]) -> NDArray[Any]:
 
 
 def probe_columns(
-    table: Any, base: int, values: Mapping[int, NDArray[Any]], measure: Callable[[Any], Floats]
-) -> list[Floats]:
+    table: Any, base: int, values: Mapping[int, NDArray[Any]], measure: Callable[[Any], Any]
+) -> list[Any]:
     """For each position in `values`, `measure` of row `base` with that column set to each value."""
     firsts = np.cumsum([0, *map(len, values.values())])
     size, measured = max(1, _PROBE_CELLS // table.shape[1]), []
@@ -218,7 +175,8 @@ def probe_columns(
             if len(places := np.arange(max(start, first), min(stop, first + len(distinct)))):
                 changes[position] = places - start, distinct[places - first]
         measured.append(measure(replace_cells(take(table, np.full(stop - start, base)), changes)))
-    return np.split(np.concatenate(measured), firsts[1:-1]) if values else []
+    joined = concatenate(measured) if measured else np.empty(0)
+    return [joined[first:last] for first, last in pairwise(firsts)]
 
 
 def steady_terms(scores: Floats, targets: Rows) -> Floats:

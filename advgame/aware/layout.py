@@ -8,7 +8,8 @@ import pandas as pd
 from scipy import sparse
 from scipy.special import gammaln
 
-from advgame.adversary.tables import Domains, TableAttacker, probe_columns, steady_terms
+from advgame.adversary.domains import Domains
+from advgame.adversary.tables import TableAttacker, probe_columns, steady_terms
 from advgame.aware.columns import Column, Terms
 from advgame.aware.likelihood import Likelihood
 from advgame.aware.undos import Floats, MoveIndex, move_order, salt

@@ -15,7 +15,8 @@ from scipy import sparse
 from scipy.special import gammaln
 
 from advgame.adversary import Adversary
-from advgame.adversary.tables import Domains, TableAttacker
+from advgame.adversary.domains import Domains
+from advgame.adversary.tables import TableAttacker
 from advgame.aware.layout import Layout
 from advgame.aware.likelihood import Likelihood
 from advgame.aware.undos import Answers, Flags, Floats, Undos, gap_of

@@ -13,7 +13,13 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from advgame.names import require_known
-from advgame.threats.moves import MAX_MOVES_PER_FEATURE, ColumnMoves, Domain, check_cost
+from advgame.threats.moves import (
+    MAX_MOVES_PER_FEATURE,
+    MAX_SEEN_VALUES,
+    ColumnMoves,
+    Domain,
+    check_cost,
+)
 
 _KINDS = ("cost", "per_unit", "pairs", "immutable")
 _NUMERIC_KEYS = ("per_unit", "min", "max", "step", "increase_only", "decrease_only")
@@ -59,7 +65,8 @@ class ColumnCost:
     def mutable(self) -> bool:
         return not self.immutable and self.cost != math.inf
 
-    def moves(self, domain: Domain) -> ColumnMoves:
+    def moves(self, domain: Domain, *, tied: bool = False) -> ColumnMoves:
+        """`tied` says that a rule reads the column's value, so that any value may be the best."""
         numeric = _is_numeric(domain.values)
         if not numeric and (keys := self._given(_NUMERIC_KEYS)):
             raise self._error(f"{keys[0]} needs a numeric column")
@@ -70,22 +77,37 @@ class ColumnCost:
             }
             values = self._within_bounds(_distinct([new for _, new in pairs]))
             return ColumnMoves(values, partial(self._costs, values, pairs))
+        complete = True
         if self.values is not None:
             values = _distinct([self._value(value, domain) for value in self.values])
         elif domain.closed:
             values = domain.values
+            if self.step is not None:
+                values = values[np.isin(values, self._grid(domain))]
         elif self.step is not None or self.per_unit is not None:
             values = self._grid(domain)
-        elif bounds := [getattr(self, key) for key in self._given(("min", "max"))]:
-            values = np.unique(np.append(domain.values.astype(np.float64), bounds))
+            complete = domain.complete or None not in (self.min, self.max)
         else:
-            values = domain.values
+            values, complete = self._without_grid(domain, tied)
         values = self._within_bounds(values)
-        stated = self.values is not None or len(self._given(("min", "max"))) == 2
-        complete = stated or domain.complete
         if self.cost is not None and not (self.increase_only or self.decrease_only):
             return ColumnMoves(values, self.cost, complete)
         return ColumnMoves(values, partial(self._costs, values, {}), complete)
+
+    def _without_grid(self, domain: Domain, tied: bool) -> tuple[NDArray[Any], bool]:
+        """The values to offer at a flat cost, and whether no other could do better."""
+        values = domain.values
+        if bounds := [getattr(self, key) for key in self._given(("min", "max"))]:
+            values = np.union1d(values.astype(np.float64), bounds)
+        if self.min is None or self.max is None:
+            return values, domain.complete and not (tied and domain.effect == "steps")
+        if domain.effect != "any" and not tied:
+            return values, True
+        # The best value may lie anywhere between the bounds.
+        between = np.linspace(self.min, self.max, MAX_SEEN_VALUES + 1)
+        if domain.values.dtype.kind in "iub":
+            return np.union1d(values, between.round()), self.max - self.min < MAX_SEEN_VALUES
+        return np.union1d(values, between), self.min == self.max
 
     def _grid(self, domain: Domain) -> NDArray[np.float64]:
         """From `min`, or else on the multiples of `step`, in decimal arithmetic."""
@@ -95,12 +117,17 @@ class ColumnCost:
         if self.step is None and np.any(seen % 1):
             raise self._error("per_unit needs a grid: give step or values")
         stride = _decimal(self.step or 1)
+        # The outermost steps of a score go on past the known values, and the grid must reach them.
+        outward = domain.effect == "steps"
         if self.min is None:
-            low = math.ceil(_decimal(seen.min()) / stride) * stride
+            least = _decimal(seen.min(initial=math.inf if self.max is None else self.max))
+            low = (math.floor if outward else math.ceil)(least / stride) * stride
         else:
             low = _decimal(self.min)
-        high = _decimal(seen.max() if self.max is None else self.max)
-        count = math.floor((high - low) / stride) + 1
+        high = _decimal(seen.max(initial=float(low)) if self.max is None else self.max)
+        count = (math.ceil if outward and self.max is None else math.floor)(
+            (high - low) / stride
+        ) + 1
         if count > MAX_MOVES_PER_FEATURE:
             raise self._error(
                 f"the grid has {count:,} values, over the limit of {MAX_MOVES_PER_FEATURE:,}; "
@@ -120,11 +147,11 @@ class ColumnCost:
             (len(current), len(values)), np.inf if self.cost is None else self.cost, float
         )
         if pairs:
-            codes, olds = pd.factorize(current, use_na_sentinel=False)
+            codes, olds = pd.factorize(_as_written(current), use_na_sentinel=False)
             by_old = [[pairs.get((old, new), np.inf) for new in values] for old in olds]
             cost = np.array(by_old, float).reshape(len(olds), len(values))[codes]
         if self.per_unit is not None or self.increase_only or self.decrease_only:
-            old = pd.Series(current).to_numpy(np.float64, na_value=np.nan)[:, None]
+            old = pd.Series(_as_written(current)).to_numpy(np.float64, na_value=np.nan)[:, None]
             rise = _decimal_difference(values.astype(np.float64), old)
             if self.per_unit is not None:
                 cost = self.per_unit * np.abs(rise)
@@ -190,6 +217,11 @@ def _is_numeric(values: NDArray[Any]) -> bool:
 
 def _distinct(values: list[Any]) -> NDArray[Any]:
     return np.asarray(pd.Series(values).unique())
+
+
+def _as_written(values: NDArray[Any]) -> NDArray[Any]:
+    """Single-precision numbers as the decimals that they print as, like those of a threat."""
+    return values.astype(str).astype(np.float64) if values.dtype == np.float32 else values
 
 
 def _decimal(number: float) -> Decimal:

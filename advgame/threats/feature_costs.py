@@ -8,7 +8,7 @@ from typing import Any
 from advgame.names import require_known
 from advgame.threats.column_cost import ColumnCost, read_column_cost
 from advgame.threats.moves import ColumnMoves, Domain, check_cost
-from advgame.threats.rules import Rule
+from advgame.threats.rules import Linear, Rule
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,12 @@ class FeatureCosts:
         for name in self.costs:
             require_known(str(name), domains, "column")
         parsed = self._parsed([] if self.default is None else list(domains))
-        return {name: cost.moves(domains[name]) for name, cost in parsed.items() if cost.mutable}
+        tied = {str(name) for rule in self.rules if isinstance(rule, Linear) for name in rule.named}
+        return {
+            name: cost.moves(domains[name], tied=name in tied)
+            for name, cost in parsed.items()
+            if cost.mutable
+        }
 
     def _parsed(self, defaulted: list[str]) -> dict[str, ColumnCost]:
         listed = {str(name): spec for name, spec in self.costs.items()}

@@ -4,12 +4,13 @@ import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Real
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, Literal, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 MAX_MOVES_PER_FEATURE = 100_000
+MAX_SEEN_VALUES = 2000
 
 
 @dataclass(frozen=True)
@@ -53,12 +54,14 @@ class Domain:
     """What is known of a column's values.
 
     `closed` is true for an encoder's categories: no other value is valid. `complete` is false
-    if the values are merely those of the rows under attack.
+    if the values are merely those of the rows under attack. `effect` is how the score follows
+    a number: in "steps", of which `values` has one each; one way only; or in any way.
     """
 
     values: NDArray[Any]
     closed: bool
     complete: bool
+    effect: Literal["steps", "monotone", "any"] = "any"
 
 
 @runtime_checkable

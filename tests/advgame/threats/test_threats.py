@@ -6,7 +6,7 @@ from advgame.threats import Linear, MaxChanges, NeverTogether, Requires, read_th
 from advgame.threats.moves import Domain
 
 DOMAINS = {
-    "age": Domain(np.array([18, 30, 41]), closed=False, complete=True),
+    "age": Domain(np.array([18, 30, 41]), closed=False, complete=True, effect="monotone"),
     "rate": Domain(np.array([0.5, 100.25]), closed=False, complete=True),
     "home": Domain(np.array(["own", "rent"], object), closed=True, complete=True),
     "ssl": Domain(np.array([-1, 0, 1]), closed=True, complete=True),
