@@ -101,7 +101,7 @@ def measure(make: Any, rows: int, n_jobs: int) -> dict[str, Any]:
     base = peak = here.recv()
     root, cpu = psutil.Process(process.pid), {}
     cpu_before = sum(root.cpu_times()[:2])
-    while not here.poll(0.05):
+    while not here.poll(0.1):
         with suppress(psutil.NoSuchProcess):
             family = [root, *root.children(recursive=True)]
             peak = max(peak, sum(member.memory_info().rss for member in family))

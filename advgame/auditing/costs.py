@@ -19,7 +19,7 @@ def cheapest_evasions(
     adversary: Adversary,
     instances: Any,
     rewards: Floats,
-    max_budgets: Floats,
+    max_budgets: Floats | float,
     progress: bool = False,
 ) -> Any:
     """A line per row: `flagged`, `score`, `cost`, `lower_bound` and the `edits` under its reward.
@@ -34,6 +34,7 @@ def cheapest_evasions(
         ],
         ignore_index=True,
     )
+    max_budgets = np.broadcast_to(max_budgets, rewards.shape)
     left = np.flatnonzero(np.isinf(rows["cost"]) & (max_budgets > rewards))
     if len(left):
         stream = _stream(adversary, take(instances, left), max_budgets[left], progress)

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from joblib import Parallel, delayed
 
 from advgame.adversary import Adversary, Attack
 from advgame.auditing.costs import cheapest_evasions, quantile
@@ -11,6 +12,8 @@ from advgame.instances import Rows, take
 from advgame.progress import track
 
 MOST_WORDS_TOGETHER = 100
+# Below this, starting workers takes longer than the work.
+_FEWEST_PARALLEL_ROWS = 10_000
 _COLUMNS = ("features", "used_by", "stopped", "unknown", "median_cost", "mean_rise", "exact")
 
 
@@ -28,12 +31,19 @@ def lock_features(
     ranked = list(users.sort_values(ascending=False, kind="stable").index)
     locks = _choose_locks(ranked, leading, words=adversary.words is not None)
     rewards, before = evaded["reward"].to_numpy(), evaded["cost"].to_numpy()
+    # An evasion that needs none of the features is still there, and still the cheapest.
+    affected = [_rows_that_need(features, adversary, attack.edits) for features in locks]
+    jobs = (
+        delayed(cheapest_evasions)(
+            adversary.without(features), take(instances, rows), rewards[rows], max_budget
+        )
+        for features, rows in zip(locks, affected, strict=True)
+    )
+    n_jobs = adversary.n_jobs if len(before) >= _FEWEST_PARALLEL_ROWS else 1
+    answers = Parallel(n_jobs, return_as="generator", batch_size=1, max_nbytes=None)(jobs)
+    answers = track(answers, "Locking features", len(locks), progress)
     lines = []
-    for features in track(locks, "Locking features", show=progress):
-        # An evasion that needs none of the features is still there, and still the cheapest.
-        rows = _rows_that_need(features, adversary, attack.edits)
-        budgets = rewards[rows], np.full(len(rows), max_budget)
-        again = cheapest_evasions(adversary.without(features), take(instances, rows), *budgets)
+    for features, rows, again in zip(locks, affected, answers, strict=True):
         cost, bound = before.copy(), evaded["lower_bound"].to_numpy(copy=True)
         cost[rows], bound[rows] = again["cost"], again["lower_bound"]
         possible = np.isfinite(cost)

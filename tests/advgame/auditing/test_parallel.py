@@ -4,7 +4,7 @@ import pytest
 
 from advgame import AddLength, FeatureCosts
 from advgame.adversary import adversary
-from advgame.auditing import audit
+from advgame.auditing import audit, locks
 from tests.advgame.auditing.cases import PRICES, mail, table
 
 
@@ -22,7 +22,8 @@ def written(reports):
 
 @pytest.fixture
 def serial(monkeypatch):
-    monkeypatch.setattr(adversary, "CHUNK_ROWS", 50)
+    monkeypatch.setattr(adversary, "CHUNK_ROWS", 12)
+    monkeypatch.setattr(locks, "_FEWEST_PARALLEL_ROWS", 1)
     return written(audits())
 
 
