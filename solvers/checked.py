@@ -12,6 +12,7 @@ from formulations import CamouflageBatch, CamouflageProblem, total_cost
 from formulations.camouflage import CamouflageProgram, camouflage_program
 from formulations.costs import as_multiples, exact_cost
 from formulations.exact_rows import AtLeast
+from solvers.highs import seconds_allowed
 from solvers.presolve import presolve as useful_moves
 from solvers.questions import Questioner, Undecided
 from solvers.solution import BatchSolution, Solution
@@ -55,10 +56,8 @@ def solve_program(
     array([2])
     """
     _check_program(program)
-    if time_limit is not None and not time_limit >= 0:
-        raise ValueError(f"time_limit must be a number of seconds or None, not {time_limit}")
     problem = program.problem
-    questioner = Questioner(program, math.inf if time_limit is None else time_limit)
+    questioner = Questioner(program, seconds_allowed(time_limit))
     multiples, unit = as_multiples(map(exact_cost, problem.cost.tolist()))
     cost = dict(enumerate(multiples))
     gap = AtLeast.of(dict(enumerate(map(Fraction, problem.gain.tolist()))), Fraction(problem.gap))

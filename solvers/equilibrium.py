@@ -1,5 +1,6 @@
 """The equilibrium of a classification game, with each side's regret measured afterwards."""
 
+import time
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -7,10 +8,11 @@ import pulp
 from numpy.typing import NDArray
 
 from formulations.equilibrium import ClassificationGame, equilibrium_program
-from solvers.highs import run_highs
+from solvers.highs import run_highs, seconds_allowed
 
 type Floats = NDArray[np.float64]
 
+TIME_LIMIT = 600.0
 _TOLERANCE = 1e-9
 _WORST_ACCEPTED = 1e-7
 _MOVES_A_ROUND = 5
@@ -35,8 +37,12 @@ class GameSolution:
     origin_regret: Floats
 
 
-def solve_classification_game(game: ClassificationGame) -> GameSolution:
+def solve_classification_game(
+    game: ClassificationGame, time_limit: float | None = TIME_LIMIT
+) -> GameSolution:
     """Solve `equilibrium_program(game)`, and refuse an answer that either side could better.
+
+    It raises `TimeoutError` after `time_limit` seconds.
 
     >>> stakes = np.array([1.0, 0.0]), np.array([0.0, 2.0])
     >>> game = ClassificationGame(*stakes, np.array([1, 1]), np.array([1, 0]), np.array([0, 0.25]))
@@ -44,7 +50,7 @@ def solve_classification_game(game: ClassificationGame) -> GameSolution:
     >>> solution.flag_chance, solution.move_chance
     (array([0.75, 1.  ]), array([0.5, 0.5]))
     """
-    flag_chance, flow = _solve_by_growing(game)
+    flag_chance, flow = _solve_by_growing(game, time.monotonic() + seconds_allowed(time_limit))
     solution = measure_regrets(game, flag_chance, _move_chances(game, flag_chance, flow))
     if not (
         solution.classifier_regret <= _WORST_ACCEPTED * game.miss_stake.sum()
@@ -69,7 +75,7 @@ def measure_regrets(
     return GameSolution(flag_chance, move_chance, float(forgone.sum()), origin_regret.astype(float))
 
 
-def _solve_by_growing(game: ClassificationGame) -> tuple[Floats, Floats]:
+def _solve_by_growing(game: ClassificationGame, deadline: float) -> tuple[Floats, Floats]:
     """Solve the program on some of its rows, adding better moves until there are none.
 
     An equilibrium uses about as many moves as there are instances, so most rows never enter.
@@ -80,7 +86,7 @@ def _solve_by_growing(game: ClassificationGame) -> tuple[Floats, Floats]:
     while len(better := _better_moves(game, flag_chance, known)):
         known[better] = True
         part = {name: getattr(game, name)[known] for name in ("origin", "target", "price")}
-        flag_chance, flow[known] = _solve_program(replace(game, **part))
+        flag_chance, flow[known] = _solve_program(replace(game, **part), deadline)
     return flag_chance, flow
 
 
@@ -102,7 +108,7 @@ def _better_moves(
     return better[is_taken]
 
 
-def _solve_program(game: ClassificationGame) -> tuple[Floats, Floats]:
+def _solve_program(game: ClassificationGame, deadline: float) -> tuple[Floats, Floats]:
     # In these units HiGHS's tolerance is small beside the mean origin's stake. A block that costs
     # more than all misses together never pays, so capping it there changes no best reply.
     origins = np.count_nonzero(game.miss_stake) or 1
@@ -112,8 +118,14 @@ def _solve_program(game: ClassificationGame) -> tuple[Floats, Floats]:
         replace(game, block_stake=block_stake, miss_stake=game.miss_stake / unit)
     )
     status = run_highs(
-        program, primal_feasibility_tolerance=_TOLERANCE, dual_feasibility_tolerance=_TOLERANCE
+        program,
+        time_limit=max(deadline - time.monotonic(), 0),
+        solver="ipm",  # the simplex method stalls where many moves nearly tie
+        primal_feasibility_tolerance=_TOLERANCE,
+        dual_feasibility_tolerance=_TOLERANCE,
     ).status
+    if status == pulp.LpSolveStatus.TimeLimit:
+        raise TimeoutError("no equilibrium yet; raise time_limit, or use fewer instances")
     if status != pulp.LpSolveStatus.Optimal:
         raise RuntimeError(f"HiGHS did not solve the game: {status.name}")
     flags = [variable.varValue for variable in program.variables()[: len(block_stake)]]

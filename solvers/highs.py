@@ -1,5 +1,6 @@
 """The one module that talks to HiGHS."""
 
+import math
 from typing import Any
 
 import pulp
@@ -16,6 +17,13 @@ def run_highs(
     """
     options = {"output_flag": False, "mip_rel_gap": 0.0, "mip_abs_gap": 0.0, **highs_options}
     return program.solve(_InterruptibleHighs(msg=False, timeLimit=time_limit, **options))
+
+
+def seconds_allowed(time_limit: float | None) -> float:
+    """`time_limit`, checked; None is no limit."""
+    if time_limit is not None and not time_limit >= 0:
+        raise ValueError(f"time_limit must be a number of seconds or None, not {time_limit}")
+    return math.inf if time_limit is None else time_limit
 
 
 class _InterruptibleHighs(pulp.HiGHS):

@@ -30,6 +30,7 @@ from advgame.threats import TableThreat, Threat
 from advgame.threats.moves import check_threat
 from advgame.utilities import Utilities
 from formulations.equilibrium import require_solvable
+from solvers.equilibrium import TIME_LIMIT
 
 MAX_PAIRS = 100_000_000
 _BLOCK_PAIRS = 250_000
@@ -63,6 +64,7 @@ def empirical_equilibrium(
     sample_weight: ArrayLike = 1,
     pos_label: Any = None,
     feature_names: Sequence[str] | None = None,
+    time_limit: float | None = TIME_LIMIT,
 ) -> EmpiricalEquilibrium:
     """`nash_equilibrium` for labelled data: its frequencies, and the threat's costs between rows.
 
@@ -72,6 +74,7 @@ def empirical_equilibrium(
     y, sample_weight : shape (n,). The malicious class is the second, or else `pos_label`.
     reward : a number or a column's name; by default the threat's own, or else 20.
     feature_names : the words or names of a bare matrix's columns.
+    time_limit : the seconds allowed for solving, once the costs are known.
 
     The data is taken as the whole distribution, so this suits domains whose rows repeat. The
     distinct malicious instances times all distinct instances may number up to 100 million.
@@ -106,7 +109,9 @@ def empirical_equilibrium(
         distinct, names, getattr(threat, "reward", None) if reward is None else reward
     )
     costs = _affordable(_pricer(distinct, threat, names), origins, rewards)
-    equilibrium = nash_equilibrium(innocent, malicious, costs, rewards, utilities)
+    equilibrium = nash_equilibrium(
+        innocent, malicious, costs, rewards, utilities, time_limit=time_limit
+    )
     return EmpiricalEquilibrium(**vars(equilibrium), instances=distinct)
 
 

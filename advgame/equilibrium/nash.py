@@ -11,7 +11,7 @@ from scipy import sparse
 from advgame.adversary.adversary import DEFAULT_REWARD
 from advgame.utilities import Utilities
 from formulations.equilibrium import ClassificationGame, require_solvable
-from solvers.equilibrium import solve_classification_game
+from solvers.equilibrium import TIME_LIMIT, solve_classification_game
 
 type Floats = NDArray[np.float64]
 type Indices = NDArray[np.intp]
@@ -66,6 +66,8 @@ def nash_equilibrium(
     costs: Any,
     reward: ArrayLike = DEFAULT_REWARD,
     utilities: Utilities | None = None,
+    *,
+    time_limit: float | None = TIME_LIMIT,
 ) -> NashEquilibrium:
     """The equilibrium of the classification game on n instances (Theorem 2.1 of Dalvi et al.).
 
@@ -78,6 +80,7 @@ def nash_equilibrium(
         what is not stored is impossible. Staying is free whatever the diagonal holds.
     reward : what getting through is worth (ΔU_A): one number, or one per instance of origin.
     utilities : the classifier's; by default both errors cost the same.
+    time_limit : the seconds of solving after which it raises `TimeoutError`; None is no limit.
 
     A game may have up to ten million moves that cost less than the reward.
 
@@ -106,7 +109,7 @@ def nash_equilibrium(
     game = ClassificationGame(
         good * utilities.block_loss, bad * utilities.miss_loss, origin, target, price
     )
-    solution = solve_classification_game(game)
+    solution = solve_classification_game(game, time_limit)
 
     flag_chance, sent = solution.flag_chance, bad[origin] * solution.move_chance
     strategy = sparse.csr_array((solution.move_chance, (origin, target)), (size, size))

@@ -48,7 +48,7 @@ def test_adding_rows_as_needed_reaches_the_optimum_of_the_whole_program():
 
 def test_a_wrong_answer_from_the_solver_is_refused(monkeypatch):
     monkeypatch.setattr(
-        equilibrium, "_solve_by_growing", lambda _: (np.array([0.5, 1]), np.ones(2))
+        equilibrium, "_solve_by_growing", lambda *_: (np.array([0.5, 1]), np.ones(2))
     )
     with pytest.raises(RuntimeError, match="no equilibrium"):
         solve_classification_game(GAME)

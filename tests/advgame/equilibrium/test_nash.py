@@ -93,6 +93,7 @@ def test_probabilities_and_costs_of_very_different_sizes(false_positive, scale):
         ({"costs": [[0, np.nan], [1, 0]]}, "negative or NaN"),
         ({"costs": np.ones((3, 3))}, r"shape \(2, 2\)"),
         ({"reward": np.inf}, "reward must hold finite"),
+        ({"time_limit": -1}, "time_limit"),
         ({"utilities": (1, -1, -1, 1)}, "Utilities"),
     ],
 )
@@ -105,3 +106,11 @@ def test_bad_input_is_named(change, message):
 def test_a_game_past_the_limit_is_refused():
     with pytest.raises(ValueError, match="too large"):
         nash_equilibrium(np.ones(4000), np.ones(4000), np.ones((4000, 4000), bool))
+
+
+def test_solving_stops_at_the_time_limit():
+    random = np.random.default_rng(0)
+    game = *random.random((2, 100)), random.random((100, 100))
+    with pytest.raises(TimeoutError, match="time_limit"):
+        nash_equilibrium(*game, reward=1, time_limit=0)
+    assert nash_equilibrium(*game, reward=1, time_limit=None).classifier_regret < 1e-8
