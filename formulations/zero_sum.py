@@ -40,6 +40,22 @@ def opponent_types_program(games: Sequence[ArrayLike], prior: Sequence[float]) -
     return _maximin_program({f"_{t}": (matrix, prior[t]) for t, matrix in enumerate(matrices)})
 
 
+def is_program_of(payoffs: NDArray[np.float64], program: pulp.LpProblem) -> bool:
+    """Whether `program` is `zero_sum_program(payoffs)`, perhaps with more after it."""
+    n_rows, n_columns = payoffs.shape
+    variables, rows = program.variables(), program.constraints()
+    return (
+        program.sense == pulp.LpMaximize
+        and [each.name for each in variables[n_rows:][:1]] == ["value"]
+        and [each.name for each in rows[n_columns:][:1]] == ["total_probability"]
+        and all(
+            {chance.id: payoff for chance, payoff in row.items() if chance.id < n_rows}
+            == {i: payoff for i, payoff in enumerate(column) if payoff}
+            for row, column in zip(rows, payoffs.T.tolist(), strict=False)
+        )
+    )
+
+
 def payoff_matrix(payoffs: ArrayLike) -> NDArray[np.float64]:
     """`payoffs` as a finite matrix of a size that can be solved."""
     try:

@@ -7,7 +7,13 @@ import numpy as np
 import pulp
 from numpy.typing import ArrayLike, NDArray
 
-from formulations.zero_sum import opponent_types_program, payoff_matrix, zero_sum_program
+from formulations.zero_sum import (
+    is_program_of,
+    opponent_types_program,
+    payoff_matrix,
+    zero_sum_program,
+)
+from solvers.clipping import clipped_answers
 from solvers.highs import run_highs
 from solvers.rational_simplex import exact_strategies
 
@@ -16,7 +22,8 @@ type Floats = NDArray[np.float64]
 _TOLERANCE = 1e-9
 _WORST_ACCEPTED = 1e-7
 _ROUNDING = 1e-14
-_ATTEMPTS = 10
+_LARGEST_COEFFICIENT = 1e15  # that HiGHS accepts
+_ATTEMPTS = 6
 _SMALL_GAME = 2_500
 _GUESS_ROUNDS = 1_000
 
@@ -75,19 +82,16 @@ def solve_opponent_types(games: Sequence[ArrayLike], prior: Sequence[float]) -> 
 
 
 def _solve_extended(matrix: Floats, program: pulp.LpProblem) -> Equilibrium:
-    n_rows, n_columns = matrix.shape
-    if (
-        program.sense != pulp.LpMaximize
-        or [each.name for each in program.variables()[n_rows:][:1]] != ["value"]
-        or [each.name for each in program.constraints()[n_columns:][:1]] != ["total_probability"]
-    ):
+    if not is_program_of(matrix, program):
         raise ValueError("the program must be zero_sum_program of these payoffs, extended")
+    if np.abs(matrix).max() >= _LARGEST_COEFFICIENT:
+        raise ValueError(f"rescale the program's payoffs to under {_LARGEST_COEFFICIENT:g}")
     row, column = _strategies(program, matrix.shape)
     if not program.valid(_WORST_ACCEPTED * max(1, np.abs(matrix).max())):
         raise RuntimeError("HiGHS returned a strategy that breaks the program's constraints")
     floor = (row @ matrix).min()
     if program.isMIP():  # no duals, and no equilibrium need exist: the opponent just replies
-        column = _pure(n_columns, (row @ matrix).argmin())
+        column = _pure(matrix.shape[1], (row @ matrix).argmin())
 
     reply = program.deepcopy()
     gains = (matrix @ column - floor) / (np.ptp(matrix) or 1)
@@ -132,11 +136,31 @@ def _solve_by_rescaling(matrix: Floats) -> tuple[Floats, Floats]:
         new_column = _normalised(new_column * column_scale)
         if _is_precise(matrix, new_row, new_column):
             return new_row, new_column
-        row = max(row, new_row, key=lambda mix: (mix @ matrix).min())
-        column = min(column, new_column, key=lambda mix: (matrix @ mix).max())
-        if attempt:
-            value = float(new_row @ matrix @ new_column)
-    return exact_strategies(matrix) or (row, column)
+        row, column = _safer(matrix, row, new_row), _safer(-matrix.T, column, new_column)
+        # A value that was lost in the tolerances is likelier to be near zero than to be right.
+        value = new_row @ matrix @ new_column if attempt else _plausible(0, matrix, row, column)
+    return exact_strategies(matrix) or _solve_by_clipping(matrix, row, column)
+
+
+def _solve_by_clipping(matrix: Floats, row: Floats, column: Floats) -> tuple[Floats, Floats]:
+    """Improve on `row` and `column` by the answers to clipped games."""
+    value = _plausible(float(np.median(matrix)), matrix, row, column)
+    for answer in clipped_answers(matrix - value, _solve_by_growing):
+        row = _safer(matrix, row, _normalised(answer[0]))
+        column = _safer(-matrix.T, column, _normalised(answer[1]))
+        if _is_precise(matrix, row, column):
+            break
+    return row, column
+
+
+def _plausible(value: float, matrix: Floats, row: Floats, column: Floats) -> float:
+    """The number nearest to `value` between what these strategies guarantee."""
+    return float(np.clip(value, (row @ matrix).min(), (matrix @ column).max()))
+
+
+def _safer(payoffs: Floats, old: Floats, new: Floats) -> Floats:
+    """Whichever mix of the rows guarantees more. A failed solve leaves `new` all zero."""
+    return new if new.any() and (new @ payoffs).min() > (old @ payoffs).min() else old
 
 
 def _is_precise(matrix: Floats, row: Floats, column: Floats) -> bool:
@@ -160,22 +184,28 @@ def _balancing_scales(matrix: Floats, rounds: int) -> tuple[Floats, Floats]:
 def _solve_by_growing(matrix: Floats) -> tuple[Floats, Floats]:
     """Solve the program on the likely supports, adding better replies until there are none."""
     rows, columns = _likely_supports(matrix)
+    fewest = 1
     while True:
         part = matrix[np.ix_(rows, columns)]
         program = zero_sum_program(part / (np.abs(part).max() or 1))
         row, column = np.zeros(len(rows)), np.zeros(len(columns))
         row[rows], column[columns] = _strategies(program, part.shape)
-        new_rows = _better_replies(matrix @ column, rows)
-        new_columns = _better_replies(-row @ matrix, columns)
+        new_rows = _better_replies(matrix @ column, rows, fewest)
+        new_columns = _better_replies(-row @ matrix, columns, fewest)
         if len(new_rows) + len(new_columns) == 0:
             return row, column
         rows[new_rows] = columns[new_columns] = True
+        fewest *= 2  # some games reveal only one better reply a round
 
 
-def _better_replies(earnings: Floats, known: NDArray[np.bool_]) -> NDArray[np.intp]:
-    """The strategies that earn more than any known one, at most doubling their number."""
-    better = np.flatnonzero(earnings > earnings[known].max())
-    return better[np.argsort(-earnings[better])[: known.sum()]]
+def _better_replies(earnings: Floats, known: NDArray[np.bool_], fewest: int) -> NDArray[np.intp]:
+    """The strategies that earn more than any known one, at most doubling their number.
+
+    If there are any, the next best make them up to `fewest`.
+    """
+    better, unknown = np.sum(earnings > earnings[known].max()), np.flatnonzero(~known)
+    count = min(max(better, fewest), known.sum()) if better else 0
+    return unknown[np.argsort(-earnings[unknown])[:count]]
 
 
 def _likely_supports(matrix: Floats) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:

@@ -62,14 +62,26 @@ def test_a_ruinous_row_does_not_hide_a_large_game():
     assert spoiled.value == pytest.approx(solve_zero_sum(payoffs).value, abs=1e-8)
 
 
+@pytest.mark.parametrize("penalty", [-1e9, -1e12, 1e15])
+@pytest.mark.parametrize("count", [1, 30])
+def test_penalties_do_not_hide_a_game_too_large_for_exact_arithmetic(penalty, count):
+    rng = np.random.default_rng(3)
+    payoffs = rng.random((55, 55))
+    payoffs.flat[rng.choice(payoffs.size, count)] = penalty
+    found = solve_zero_sum(payoffs)
+    assert_equilibrium(payoffs, found.row, found.column)
+    assert found.exploitability < 1e-8
+
+
 def test_an_offset_leaves_the_strategies_alone():
     found = solve_zero_sum(np.array([[3, -1], [-1, 1]]) + 1e12)
     assert found.row == pytest.approx([1 / 3, 2 / 3])
     assert found.column == pytest.approx([1 / 3, 2 / 3])
 
 
-def test_diagonal_game_has_its_closed_form():
-    diagonal = np.array([1e-9, 1, 1e9])
+@pytest.mark.parametrize("size", [3, 60])
+def test_diagonal_game_has_its_closed_form(size):
+    diagonal = np.logspace(-9, 9, size)
     value = 1 / np.sum(1 / diagonal)
     found = solve_zero_sum(np.diag(diagonal))
     assert found.value == pytest.approx(value, rel=1e-8, abs=0)
@@ -113,9 +125,14 @@ class TestExtendedProgram:
         with pytest.raises(ValueError, match="no strategy"):
             solve_zero_sum(self.payoffs, program)
 
-    def test_another_games_program(self):
+    @pytest.mark.parametrize("size", [2, 3])
+    def test_another_games_program(self, size):
         with pytest.raises(ValueError, match="of these payoffs"):
-            solve_zero_sum(self.payoffs, zero_sum_program(np.eye(2)))
+            solve_zero_sum(self.payoffs, zero_sum_program(np.eye(size)))
+
+    def test_payoffs_beyond_highs(self):
+        with pytest.raises(ValueError, match="rescale"):
+            solve_zero_sum(1e16 * self.payoffs, zero_sum_program(1e16 * self.payoffs))
 
 
 @pytest.mark.parametrize("seed", range(5))
