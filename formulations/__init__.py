@@ -1,10 +1,10 @@
 """Questions: the data of each optimisation problem, and its program in PuLP."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from formulations.batch import CamouflageBatch
 from formulations.costs import total_cost
+from formulations.lazy import import_on_use
 from formulations.problem import CamouflageProblem, Moves
 
 if TYPE_CHECKING:
@@ -25,16 +25,11 @@ __all__ = [
 ]
 
 # These load PuLP, which takes a second, so they are imported on first use.
-_MODULE_OF = {
-    "CamouflageProgram": "camouflage",
-    "ClassificationGame": "equilibrium",
-    "camouflage_program": "camouflage",
-    "equilibrium_program": "equilibrium",
-    "zero_sum_program": "zero_sum",
-}
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _MODULE_OF:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_MODULE_OF[name]}"), name)
+__getattr__ = import_on_use(
+    __name__,
+    CamouflageProgram="camouflage",
+    ClassificationGame="equilibrium",
+    camouflage_program="camouflage",
+    equilibrium_program="equilibrium",
+    zero_sum_program="zero_sum",
+)

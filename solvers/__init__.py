@@ -1,8 +1,8 @@
 """Answers: the exact dynamic program, HiGHS, the approximations, and their cross-check."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from formulations.lazy import import_on_use
 from solvers.camouflage import EXACT_METHODS, METHODS, solve_batch, solve_camouflage
 from solvers.solution import BatchSolution, Solution
 from solvers.status import Status
@@ -27,15 +27,10 @@ __all__ = [
 ]
 
 # These load PuLP or pandas, which takes a second, so they are imported on first use.
-_MODULE_OF = {
-    "Equilibrium": "zero_sum",
-    "compare": "comparison",
-    "solve_program": "checked",
-    "solve_zero_sum": "zero_sum",
-}
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _MODULE_OF:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_MODULE_OF[name]}"), name)
+__getattr__ = import_on_use(
+    __name__,
+    Equilibrium="zero_sum",
+    compare="comparison",
+    solve_program="checked",
+    solve_zero_sum="zero_sum",
+)

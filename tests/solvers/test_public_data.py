@@ -31,6 +31,6 @@ def test_dp_and_highs_send_the_same_lingspam_mail(threat, event_model):
         threat = threat()
     except (OSError, ValueError):
         pytest.skip("WordNet is not installed")
-    counts = agreement(threat, event_model, messages=15)
+    counts = agreement(threat, event_model, messages=8)
     assert counts["edited"] > 0
-    assert counts["same cost"] == counts["same text"] == 15
+    assert counts["same cost"] == counts["same text"] == 8

@@ -68,6 +68,19 @@ def test_a_rows_work_does_not_follow_the_vocabulary(gains):
     assert (solve_batch(batch, max_states=words).status == Status.OPTIMAL).all()
 
 
+@pytest.mark.parametrize("seed", range(10))
+def test_a_blocked_word_does_not_count_as_a_better_one(seed):
+    rng = np.random.default_rng(seed)
+    cost, gain = 0.1 * rng.integers(3, 7, 300), rng.normal(0, 1, 300)
+    is_blocked = (gain > 0.5) & (rng.random((3, 300)) < 0.9)
+    words = Moves(range(300), cost, gain)
+    batch = CamouflageBatch(rng.uniform(1, 9, 3), 20, words, sparse.csr_array(is_blocked))
+    solution = solve_batch(batch)
+    for row in range(len(batch)):
+        problem, numbers = batch.problem(row)
+        assert_matches_reference(problem, solution[row], numbers)
+
+
 def test_costs_are_read_as_total_cost_reads_them():
     rng = np.random.default_rng(0)
     halves = [1000000000000005.0, 1000000000000015.0, 100000000000000.5, 0.9999999999999999]
