@@ -63,7 +63,9 @@ def attack_chunk(
     rows, room = np.flatnonzero(flagged_before), -doubt
     for attempt in range(_ATTEMPTS + 1):
         bound = plan.lower_bound.copy()
-        gap = np.maximum(chunk.score + overshoot + room, np.minimum(doubt, _NEGLIGIBLE_DOUBT) * 1e-3)
+        gap = np.maximum(
+            chunk.score + overshoot + room, np.minimum(doubt, _NEGLIGIBLE_DOUBT) * 1e-3
+        )
         if attempt < _ATTEMPTS:
             plan.update(rows, [chunk.plan(rows, gap[rows], reward[rows], method)])
         else:

@@ -1,6 +1,5 @@
 """The cheapest changes to the columns of a table under an additive score."""
 
-import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -150,22 +149,11 @@ def _settle(
     budget: float,
 ) -> Plan:
     """One row's exact answer under the rules, which may call for moves that gain nothing."""
-    import pulp
-
-    from formulations import camouflage_program
-    from solvers import solve_program
+    from advgame.oracle.ruled import solve_under_rules  # it loads PuLP, which is slow
 
     batch, edit = _batch(columns, np.array([row]), np.array([gap]), np.array([budget]), False)
     problem, moves = batch.problem(0)
-    program = camouflage_program(problem)
-    all_weights = _weights(columns, rules, row, edit[moves])
-    for number, (weights, limit) in enumerate(zip(all_weights, limits, strict=True)):
-        # In whole numbers the row means exactly what its decimals do.
-        scale = math.lcm(limit.denominator, *(weight.denominator for weight in weights))
-        terms = zip(program.moves, (float(weight * scale) for weight in weights), strict=True)
-        program.addConstraint(
-            pulp.lpSum_vars_coefs(terms) <= float(limit * scale), f"rule_{number}"
-        )
-    solution = solve_program(program)
+    weights = np.array(_weights(columns, rules, row, edit[moves]), object)
+    solution = solve_under_rules(problem, weights, limits)
     made = edit[moves][solution.chosen]
     return Plan.of(solution, np.zeros_like(made), made)

@@ -21,6 +21,7 @@ from advgame.threats.moves import (
     check_cost,
 )
 
+_SAMPLES = 101
 _KINDS = ("cost", "per_unit", "pairs", "immutable")
 _NUMERIC_KEYS = ("per_unit", "min", "max", "step", "increase_only", "decrease_only")
 
@@ -104,10 +105,11 @@ class ColumnCost:
         if domain.effect != "any" and not tied:
             return values, True
         # The best value may lie anywhere between the bounds.
-        between = np.linspace(self.min, self.max, MAX_SEEN_VALUES + 1)
-        if domain.values.dtype.kind in "iub":
-            return np.union1d(values, between.round()), self.max - self.min < MAX_SEEN_VALUES
-        return np.union1d(values, between), self.min == self.max
+        whole = domain.values.dtype.kind in "iub"
+        if whole and self.max - self.min < MAX_SEEN_VALUES:
+            return np.union1d(values, np.arange(math.ceil(self.min), self.max)), True
+        between = np.linspace(self.min, self.max, _SAMPLES)
+        return np.union1d(values, between.round() if whole else between), self.min == self.max
 
     def _grid(self, domain: Domain) -> NDArray[np.float64]:
         """From `min`, or else on the multiples of `step`, in decimal arithmetic."""

@@ -19,7 +19,7 @@ from sklearn.preprocessing import (
 from sklearn.svm import SVC
 
 from advgame import Adversary, FeatureCosts
-from advgame.threats import Linear
+from advgame.threats import Linear, MaxChanges
 
 NUMBERS = np.arange(101)[:, None]
 OFF_CENTRE = np.abs(NUMBERS.ravel() - 50) > 15
@@ -156,3 +156,19 @@ def test_a_wide_sparse_matrix_is_attacked_a_few_rows_at_a_time(monkeypatch):
     monkeypatch.setattr("advgame.adversary.adversary.CHUNK_CELLS", 60)
     assert [len(part) for part in adversary.attack_chunks(X)] == [5, 5, 2]
     pd.testing.assert_frame_equal(adversary.attack(X).to_frame(), whole.to_frame())
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_rules_on_long_grids_equal_brute_force(seed):
+    rng = np.random.default_rng(seed)
+    model = fitted(linear(), X=np.eye(2), y=[0, 1])
+    model[-1].coef_[:], model[-1].intercept_[:] = rng.normal(size=2), 3
+    grid, factor, limit = np.arange(-40, 41), rng.integers(-3, 4, 2), int(rng.integers(-9, 9))
+    spec = {"per_unit": 1, "min": -40, "max": 40}
+    rules = [Linear(dict(enumerate(factor)), limit), *[MaxChanges(1)] * (seed % 2)]
+    result = Adversary(model, FeatureCosts({}, spec, 50, rules)).attack(np.zeros((1, 2), int))
+    reach = np.array(np.meshgrid(grid, grid)).reshape(2, -1).T
+    valid = (reach @ factor <= limit) & (np.count_nonzero(reach, axis=1) <= 2 - seed % 2)
+    costs = np.abs(reach[valid & (model.predict(reach) == 0)]).sum(axis=1).astype(float)
+    assert result.cost[0] == costs[costs < 50].min(initial=np.inf)
+    assert result.status[0] in ("optimal", "infeasible")
