@@ -83,6 +83,8 @@ class Subject:
             f"Each defence is fitted on {len(training):,} rows and attacked on the other "
             f"{len(test):,}, of which {test.malicious.sum():,} are malicious."
         )
+        if self.training is None:
+            note += " The line 'none' is a plain refit of the model, without any hardening."
         return replace(report, defences_note=note)
 
     def _reason_to_skip(self, wanted: bool | None) -> str | None:

@@ -34,6 +34,10 @@ class Entry:
     name: str
     content: bytes | str
 
+    def __post_init__(self) -> None:
+        # A name that is not UTF-8 arrives with lone surrogates, which no report could hold.
+        object.__setattr__(self, "name", self.name.encode(errors="backslashreplace").decode())
+
     @property
     def folders(self) -> list[str]:
         return self.name.split("/")[:-1]

@@ -1,5 +1,7 @@
+import io
 import json
 import shlex
+import tarfile
 
 import joblib
 import numpy as np
@@ -100,6 +102,16 @@ def test_a_model_is_audited_on_all_rows_and_nothing_is_trained(report, tmp_path,
     assert found["audited"] == {"rows": 200, "positives": fraud.sum()}
     assert found["after"]["missed"] == np.sum((costs == 0) | (costs < amount[fraud]))
     assert "nothing is trained" in found["defences_note"]
+
+
+def test_file_names_that_are_not_utf8_reach_the_csv(report, mail):
+    with tarfile.open("mail.tar", "w") as archive:
+        for number, (text, label) in enumerate(zip(*mail, strict=True)):
+            member = tarfile.TarInfo(f"{label}/\udcff{number}.txt")
+            member.size = len(text)
+            archive.addfile(member, io.BytesIO(text.encode()))
+    report("mail.tar", "--csv", "rows.csv", *QUICK)
+    assert pd.read_csv("rows.csv").source.str.contains("\\udcff", regex=False).all()
 
 
 def test_fail_under_sets_the_exit_code(run, report, mail):
