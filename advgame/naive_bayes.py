@@ -68,6 +68,8 @@ class NaiveBayes(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         sizes = members.sum(axis=1, keepdims=True)
         if self.event_model == "categorical":
             highest = _codes(X).max(axis=0).toarray().ravel()
+            if np.shape(self.min_categories) not in [(), highest.shape]:
+                raise ValueError("min_categories must be one number, or one for each feature")
             self.n_categories_ = np.maximum(highest + 1, self.min_categories).astype(np.int64)
         counts = np.asarray(members @ self.events(X))
         if self.event_model == "bernoulli":
@@ -78,6 +80,8 @@ class NaiveBayes(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             counts[:, self._starts] = sizes - np.add.reduceat(counts, self._starts, axis=1)
             totals = sizes + self.alpha * np.repeat(self.n_categories_, self.n_categories_)
         self.feature_log_prob_ = np.log(counts + self.alpha) - np.log(totals)
+        if self.event_model == "bernoulli" and np.any(np.exp(self.feature_log_prob_) == 1):
+            raise ValueError(f"alpha ({self.alpha}) is too small: it is lost in rounding")
         self.class_log_prior_ = np.log(
             sizes.ravel() / sizes.sum() if self.fit_prior else [0.5, 0.5]
         )

@@ -68,6 +68,9 @@ class Utilities:
             )
         if not np.isin(np.asarray(is_malicious, object), (0, 1)).all():
             raise ValueError("is_malicious must hold booleans, such as labels == 'spam'")
+        chance = np.asarray(flagged, dtype=np.float64)
+        if not np.all((chance >= 0) & (chance <= 1)):
+            raise ValueError("flagged must hold booleans or chances from 0 to 1")
         return float(self.per_instance(is_malicious, flagged).mean())
 
 

@@ -1,6 +1,6 @@
 """The adversary's optimal strategy against a fitted model."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from copy import copy
 from dataclasses import replace
 from typing import Any
@@ -112,6 +112,8 @@ class Adversary:
     ) -> Iterator[Attack]:
         """The attack on consecutive chunks of rows, for callers that cannot hold it all."""
         check_cost(overshoot, "overshoot")
+        if np.isinf(overshoot):
+            raise ValueError("overshoot must be finite")
         instances = self.read_instances(instances)
         if not count_rows(instances):
             raise ValueError("there are no instances to attack")
@@ -196,6 +198,8 @@ def _as_instances(instances: Any, reads_texts: bool) -> Any:
         return instances.tocsr()
     if not isinstance(instances, pd.DataFrame | pd.Series | np.ndarray):
         rows = np.asarray(instances) if hasattr(instances, "__array__") else instances
+        if not isinstance(rows, Iterable):
+            raise ValueError(f"pass a list or a table of instances, not {rows!r:.60}")
         instances = list(rows) if reads_texts else pd.DataFrame(rows).to_numpy()
     if not reads_texts and instances.ndim != 2:
         raise ValueError(

@@ -57,6 +57,12 @@ class _Counts:
     def __init__(self, attacker: CountAttacker, instances: Any) -> None:
         self._oracle = oracle = attacker.oracle
         self._instances, self._width = instances, attacker.width
+        if isinstance(instances, np.ndarray) and any(
+            isinstance(cell, str) for cell in instances.flat[:1]
+        ):
+            raise ValueError(
+                "the model takes word counts; to attack texts, put its vectoriser in a pipeline"
+            )
         actual, doubt = attacker.margin.measure(instances)
         counts = canonical_csr(instances)
         counts.resize(counts.shape[0], len(oracle.edits.lexicon))

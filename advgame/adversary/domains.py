@@ -52,6 +52,11 @@ class Domains(Mapping[str, Domain]):
             columns = list(map(str, source.columns))
             require_known(name, columns, "column of the reference data:")
             position = columns.index(name)
+        elif source.shape[1] != len(self):
+            raise ValueError(
+                f"mismatched lengths: the reference has {source.shape[1]} columns, "
+                f"but the table has {len(self)}"
+            )
         seen = pd.unique(column(source, position))
         values = np.sort(np.asarray(seen[~pd.isna(seen)]))
         if len(values) > MAX_SEEN_VALUES:

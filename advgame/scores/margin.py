@@ -107,8 +107,8 @@ def read_margin(model: Any, pos_label: Any = None) -> Margin:
             inner = inner.estimator_
         else:
             break
-    if not hasattr(inner, "fit"):
-        raise refuse((name, inner), "it is not a scikit-learn classifier")
+    if isinstance(inner, type) or not hasattr(inner, "fit"):
+        raise refuse((name, inner), "it is not a fitted scikit-learn classifier")
     check_is_fitted(inner)
     is_linear = hasattr(inner, "coef_") and hasattr(inner, "decision_function")
     if not (is_linear or isinstance(inner, (NaiveBayes, *_NAIVE_BAYES))):

@@ -130,6 +130,8 @@ def read_matrix_score(margin: Margin) -> WordScore:
             raise refuse(
                 step, "a vectoriser must start the pipeline or a branch of its ColumnTransformer"
             )
+        if any(values.dtype.kind in "OU" for values in getattr(step[1], "categories_", ())):
+            raise refuse(step, "it reads categories, not word counts, so use FeatureCosts")
     first = margin.first_step
     event_model = getattr(margin.classifier, "event_model", None)
     only_on_off = event_model == "categorical" or isinstance(

@@ -27,6 +27,10 @@ class WordMoves:
     cost: ArrayLike = 1.0
     repeat: bool | None = None
 
+    def __post_init__(self) -> None:
+        if self.repeat not in (None, True, False):
+            raise ValueError(f"repeat must be true or false, not {self.repeat!r}")
+
 
 @dataclass(frozen=True)
 class ColumnMoves:

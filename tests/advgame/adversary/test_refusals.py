@@ -7,7 +7,7 @@ from sklearn.feature_extraction.text import CountVectorizer, HashingVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import BernoulliNB
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import Normalizer, PolynomialFeatures
+from sklearn.preprocessing import Normalizer, OneHotEncoder, PolynomialFeatures
 from sklearn.svm import SVC
 
 from advgame import AddLength, AddWords, Adversary, FeatureCosts, Synonyms
@@ -41,6 +41,13 @@ LINEAR = on_table(LogisticRegression())
         (on_text(HashingVectorizer(n_features=8), BernoulliNB()), AddWords(), "'hashingvec"),
         (LogisticRegression().fit(TABLE, [0, 1, 2]), AGE, "3 classes"),
         (FILTER, AGE, "reads text"),
+        (BernoulliNB, AGE, "not a fitted"),
+        (FILTER, AddWords(repeat="no"), "true or false"),
+        (
+            make_pipeline(OneHotEncoder(), BernoulliNB()).fit(np.c_[TEXTS], LABELS),
+            AddWords(),
+            "FeatureCosts",
+        ),
         (FILTER, AddWords, "not a threat"),
         (FILTER, Synonyms({"cheap pills": ["notes"]}), "single words"),
         (BernoulliNB().fit(TABLE.to_numpy(), LABELS), AddLength(), "feature_names"),
@@ -60,6 +67,8 @@ def test_an_unfitted_model():
     ("model", "threat", "instances", "reward", "cause"),
     [
         (FILTER, AddWords(), "cheap", 1, "one string"),
+        (FILTER, AddWords(), None, 1, "not None"),
+        (FILTER[-1], AddWords(), TEXTS, 1, "vectoriser in a pipeline"),
         (FILTER, AddWords(), [], 1, "no instances"),
         (FILTER, AddWords(), ["cheap", np.nan], 1, "must be a string"),
         (FILTER, AddWords(), TABLE, 1, "list of strings"),
@@ -76,3 +85,13 @@ def test_an_unfitted_model():
 def test_bad_input_names_its_cause(model, threat, instances, reward, cause):
     with pytest.raises(ValueError, match=cause):
         Adversary(model, threat, reward).attack(instances)
+
+
+def test_a_reference_of_another_width():
+    with pytest.raises(ValueError, match="the reference has 1 columns"):
+        Adversary(LINEAR, AGE, reference=np.ones((2, 1))).attack(TABLE)
+
+
+def test_an_endless_overshoot():
+    with pytest.raises(ValueError, match="overshoot must be finite"):
+        Adversary(FILTER, AddWords()).attack(TEXTS, overshoot=np.inf)
