@@ -17,6 +17,11 @@ def read_costs(costs: MeasurementCosts, names: Sequence[str]) -> NDArray[np.floa
     if isinstance(costs, Mapping | pd.Series):
         by_name = dict.fromkeys(names, 0.0)
         for name, cost in costs.items():
+            if str(name) not in by_name and all(map(str.isdigit, names)):
+                raise ValueError(
+                    f"unknown feature in measurement_costs: {name!r}; the features have no names, "
+                    f"so give positions under {len(names)}, or feature_names"
+                )
             require_known(str(name), by_name, "feature in measurement_costs:")
             by_name[str(name)] = cost
         costs = [by_name[name] for name in names]

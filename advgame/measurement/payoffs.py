@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from sklearn.ensemble import BaseEnsemble
-from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.feature_selection import SelectorMixin
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline, make_pipeline
@@ -146,8 +145,9 @@ def _measurement_cost(model: Any, costs: MeasurementCosts | None) -> float:
     if costs is None:
         own = (step for step in steps if isinstance(step, UtilitySelector))
         return float(sum(selector.costs_[selector.selected_].sum() for selector in own))
-    reads_text = isinstance(steps[0], CountVectorizer)
-    first = next((i for i, s in enumerate(steps) if isinstance(s, SelectorMixin)), int(reads_text))
+    # The steps that read text, such as vectorisers, have no count of input features.
+    start = next((i for i, s in enumerate(steps) if hasattr(s, "n_features_in_")), 0)
+    first = next((i for i, s in enumerate(steps) if isinstance(s, SelectorMixin)), start)
     names = getattr(steps[first], "feature_names", None)
     if names is None and isinstance(costs, Mapping | pd.Series):
         names = getattr(steps[0], "feature_names_in_", None)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.ensemble import RandomForestClassifier
-from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.feature_extraction.text import CountVectorizer, HashingVectorizer
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 
@@ -109,3 +109,10 @@ def test_both_serve_as_scorers_in_a_grid_search(model):
 def test_bad_input_is_named(model, labels, options, message):
     with pytest.raises(ValueError, match=message):
         classifier_utility(model, ROWS, labels, **options)
+
+
+def test_hashed_words_are_paid_for_by_the_column():
+    texts, labels = ["cheap pills", "team meeting"] * 2, [1, 0] * 2
+    model = make_pipeline(HashingVectorizer(n_features=8, alternate_sign=False), NaiveBayes())
+    model.fit(texts, labels)
+    assert classifier_utility(model, texts, labels, measurement_costs=0.1) == pytest.approx(0.2)

@@ -157,3 +157,8 @@ def test_bad_options_are_named(checks, options, message):
 @parametrize_with_checks([UtilitySelector(), UtilitySelector(NaiveBayes("multinomial"))])
 def test_scikit_learn_contract(estimator, check):
     check(estimator)
+
+
+def test_costs_by_name_ask_for_the_names_of_a_bare_matrix():
+    with pytest.raises(ValueError, match=r"no names.*feature_names"):
+        UtilitySelector(measurement_costs={"free": 0.1}).fit(np.eye(4), [0, 1, 0, 1])
