@@ -7,7 +7,7 @@ MIME_DEPTH = 50
 MIME_PARTS = 10_000
 # The standard library parses Subject and Content-Type in time quadratic in their length.
 HEADER_CHARACTERS = 16_384
-MIME_PARAMETERS = 100
+MIME_PARAMETERS = 2000
 
 # An archive may expand to the larger of these two.
 ARCHIVE_BYTES = 256 * MIB

@@ -44,7 +44,7 @@ def test_hostile_files_are_refused_or_read_under_a_cap_on_memory_and_time(tmp_pa
         "deep.eml": (nested(100_000), "nest deeper than the limit of 50"),
         "parts.eml": (parts, "more MIME parts than the limit"),
         "header.eml": (b'Content-Type: a/b; c="' + b";" * 10**6, "Content-Type is over the limit"),
-        "list.eml": (b'Content-Type: a/b; c="' + b";" * 101, "limit of 100 parameters"),
+        "list.eml": (b'Content-Type: a/b; c="' + b";" * 2001, "limit of 2000 parameters"),
         "bomb.tar.gz": (gzip.compress(bytes(2**24)) * 120, "expands past its limit of 256 MiB"),
         "sparse.tar": (sparse_tar(10**12), "expands past its limit"),
         "tags.eml": (page + b"<a" * 10**5 + b"&#" + b"1" * 10**5 + b"<style" * 10**5, "1 read"),
