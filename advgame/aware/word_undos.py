@@ -46,7 +46,8 @@ class WordUndos:
         if self.tangled and model.presence:
             moves = _with_parts(moves, weight)
         order = move_order(moves.result, moves.gain)
-        self.old, self.written, self.cost, self.once, gain, result = (a[order] for a in moves)
+        moves = _Moves._make(array[order] for array in moves)
+        self.old, self.written, self.cost, self.once, gain, result = moves
         self.index = MoveIndex(result, gain, self.written, len(weight))
         self.restored = one_hot(self.old, len(weight))
         self.change = self.restored - self.written

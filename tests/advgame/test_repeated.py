@@ -56,7 +56,7 @@ def test_a_category_that_the_attack_empties_stays_known():
 
 
 def test_verdicts_of_one_class_leave_the_model_as_it_is(mail):
-    aware, X, y = mail
+    aware, X, _ = mail
     passed = X[~aware.predict(X)]
     game = play_repeated_game(aware, passed, np.arange(len(passed)) < 3, rounds=2)
     assert game.aware_missed.tolist() == [3, 3]
