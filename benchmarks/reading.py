@@ -64,22 +64,22 @@ def peak_megabytes() -> float:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
 
 
-def measure(path: Path) -> dict[str, float]:
+def measure(path: Path) -> tuple[int, float, float]:
     start = time.process_time()
     rows = len(read_dataset(path))
-    return {"rows": rows, "CPU s": time.process_time() - start, "peak MB": peak_megabytes()}
+    return rows, time.process_time() - start, peak_megabytes()
 
 
 def main(rows: int = 200_000) -> None:
-    results = []
+    print(f"{'input':<10}{'rows':>10}{'CPU s':>8}{'peak MB':>9}")
     # Writing and reading each get a fresh process, so that the peak is the reader's own.
     with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
         for write in (table_csv, text_csv, mbox, tar_gz):
             for size in (rows // 10, rows):
                 with tempfile.TemporaryDirectory() as folder:
                     path = pool.submit(write, Path(folder), size).result()
-                    results.append({"input": write.__name__, **pool.submit(measure, path).result()})
-    print(pd.DataFrame(results).round(1).to_string(index=False))
+                    read, seconds, peak = pool.submit(measure, path).result()
+                print(f"{write.__name__:<10}{read:>10}{seconds:>8.1f}{peak:>9.0f}", flush=True)
 
 
 if __name__ == "__main__":
