@@ -10,6 +10,7 @@ from sklearn.preprocessing import OneHotEncoder
 
 from advgame import AddWords, FeatureCosts, compare_defences
 from advgame.comparison import ATTACKERS
+from advgame.comparison.defences import Workshop
 from advgame.files import Dataset
 from advgame.progress import track
 from benchmarks import corpora
@@ -79,6 +80,20 @@ def pooled(model, threat, splits):
     return cells.agg(how | {"detection_at_fpr": "mean"})
 
 
+def aware_against_enumeration(model, threat, splits):
+    """With one change to spend, the exact attack on the aware classifier is to try them all."""
+    [(train, test)] = splits
+    workshop = Workshop(model, train.instances, train.malicious, threat, REWARD, UTILITIES, None, 0)
+    aware, table = workshop.aware().aware, test.instances
+    flagged = aware.predict(table)
+    for name in table:
+        for value in train.instances[name].unique():
+            caught = flagged & test.malicious
+            flagged[caught] = aware.predict(table[caught].assign(**{name: value}))
+    missed = (test.malicious & ~flagged).sum()
+    return f"{UTILITIES.score(test.malicious, flagged):.3f} ({missed})"
+
+
 def markdown(table):
     lines = [["defence", *ATTACKERS, "blocked", "detection at 1%"], ["---"] * (len(ATTACKERS) + 3)]
     for defence in table.index.unique("defence"):
@@ -103,6 +118,8 @@ def main():
             f"\n{name}: {malicious.sum()} malicious and {(~malicious).sum()} innocent test rows\n"
         )
         print(markdown(pooled(model, threat, splits)), flush=True)
+        if name == "phishing-one-column":
+            print("\naware, informed, exact:", aware_against_enumeration(model, threat, splits))
 
 
 if __name__ == "__main__":
