@@ -1,5 +1,6 @@
 """A transformer for whichever columns of a mixed table the selector hands it."""
 
+from collections.abc import Iterator
 from typing import Any, Self
 
 import numpy as np
@@ -34,23 +35,21 @@ class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         spread = np.sqrt(np.nansum((numbers - self.mean_) ** 2, axis=0) / len(numbers))
         self.scale_ = np.where(spread > 1e-12 * np.abs(self.mean_), spread, 1)
         self.categories_ = []
-        for values in self._categorical(table):
-            codes, categories = pd.factorize(values)
+        for codes, categories in self._factorised(table):
             counts = np.bincount(codes[codes >= 0], minlength=len(categories))
             common = np.argsort(-counts, kind="stable")[: self.max_categories]
-            self.categories_.append(pd.Index(categories[common], dtype=object))
+            self.categories_.append(categories[common].tolist())
         return self
 
     def transform(self, X: Any) -> NDArray[np.float64]:
         """The numeric columns, then a column for each category."""
         check_is_fitted(self)
         table = self._table(X, reset=False)
-        indicators = [
-            known.get_indexer(pd.Index(values, dtype=object))[:, None] == np.arange(len(known))
-            for known, values in zip(self.categories_, self._categorical(table), strict=True)
-        ]
-        numbers = np.nan_to_num((self._numbers(table) - self.mean_) / self.scale_)
-        return np.hstack([numbers, *indicators])
+        lines = list(np.nan_to_num((self._numbers(table) - self.mean_) / self.scale_).T)
+        for known, (codes, found) in zip(self.categories_, self._factorised(table), strict=True):
+            code_of = {category: code for code, category in enumerate(found.tolist())}
+            lines += [codes == code_of.get(category, len(found)) for category in known]
+        return np.array(lines, dtype=float).reshape(len(lines), len(table)).T
 
     def _table(self, X: Any, reset: bool) -> pd.DataFrame:
         is_frame = isinstance(X, pd.DataFrame)
@@ -63,8 +62,12 @@ class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         assert_all_finite(numbers, allow_nan=True, input_name="X")
         return numbers
 
-    def _categorical(self, table: pd.DataFrame) -> NDArray[np.object_]:
-        return np.asarray(table.take(np.flatnonzero(~self.numeric_), axis=1), dtype=object).T
+    def _factorised(self, table: pd.DataFrame) -> Iterator[tuple[NDArray[np.intp], NDArray[Any]]]:
+        """Each categorical column's codes and values, without a Python object for every cell."""
+        for (_, values), numeric in zip(table.items(), self.numeric_, strict=True):
+            if not numeric:
+                codes, found = values.array.factorize()
+                yield codes, np.asarray(found, dtype=object)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

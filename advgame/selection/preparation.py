@@ -70,7 +70,8 @@ class Task:
                 X = X.drop(columns=names)
         if X.shape[1] == 0:
             raise ValueError("; ".join(["there is no column to learn from", *left_out]))
-        y = target.to_numpy(dtype=float if regression else str)
+        # Numbered classes fit faster, and scorers such as f1 look for the class 1.
+        y = target.to_numpy(dtype=float) if regression else pd.factorize(target, sort=True)[0]
         return cls(X, y, label, regression, notes + left_out)
 
     def splits(self, seed: int) -> tuple[Rows, Rows, list[tuple[Rows, Rows]]]:

@@ -60,6 +60,12 @@ def test_regression_is_printed_with_names_kept_as_text(run):
     assert "\x1b" not in out
 
 
+def test_a_scorer_of_one_class_takes_text_labels(run):
+    code, out, _ = run("--label", "[red]band\x1b[2J", "--scoring", "f1", "--json")
+    assert code == 0
+    assert json.loads(out)["defences"][0]["clean"] > 0.8
+
+
 def test_the_story_runs_without_data(capsys):
     with pytest.raises(SystemExit):
         main(["select", "--max-fits", "90"])
