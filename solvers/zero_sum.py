@@ -137,8 +137,10 @@ def _solve_by_rescaling(matrix: Floats) -> tuple[Floats, Floats]:
         if _is_precise(matrix, new_row, new_column):
             return new_row, new_column
         row, column = _safer(matrix, row, new_row), _safer(-matrix.T, column, new_column)
-        # A value that was lost in the tolerances is likelier to be near zero than to be right.
-        value = new_row @ matrix @ new_column if attempt else _plausible(0, matrix, row, column)
+        if attempt:
+            value = float(new_row @ matrix @ new_column)
+        else:  # a value that was lost in the tolerances is likelier to be near zero than right
+            value = _plausible(0, matrix, row, column)
     return exact_strategies(matrix) or _solve_by_clipping(matrix, row, column)
 
 
