@@ -8,7 +8,9 @@ import numpy as np
 from advgame.adversary import Adversary
 from advgame.adversary.chunk import Floats
 from advgame.comparison.defences import Defence
+from advgame.comparison.descent import descend
 from advgame.comparison.raid import Raid, Sent
+from advgame.instances import take
 
 ATTACKERS = ("none", "paper", "overshoot", "informed", "double reward")
 # The attacker who overshoots takes the first of these scores that it can afford.
@@ -46,6 +48,11 @@ class Attackers:
                 known = [outcome.scores for outcome in outcomes]
                 sents = (raid.aim([tried], reward_factor) for tried in _TRIED_LEVELS)
                 scores = np.min(known + [defence.score(sent.instances) for sent in sents], axis=0)
+                goal, reward = min(defence.threshold, level), reward_factor * raid.reward
+                if len(rows := np.flatnonzero(scores > goal)):
+                    left = take(self._instances, rows)
+                    found = descend(defence.score, defence.adversary, left, reward[rows], goal)
+                    scores[rows] = np.minimum(scores[rows], found)
                 outcomes.append(Outcome(scores, scores, False))
             else:
                 own, other = (raid.aim([aim], reward_factor) for aim in (defence.threshold, level))

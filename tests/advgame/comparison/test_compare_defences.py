@@ -19,6 +19,7 @@ from advgame import (
 )
 from advgame.comparison import ATTACKERS, DEFENCES
 from advgame.comparison.defences import Workshop
+from advgame.comparison.descent import descend
 from advgame.recipes import choose_scenario, default_model
 from advgame.synthetic import SYNONYMS, synthetic_claims, synthetic_mail
 
@@ -117,6 +118,15 @@ def test_a_matrix_and_a_defence_that_cannot_be_built(monkeypatch):
     table = compare_defences(GaussianNB(), X[:80], y[:80], X[80:], y[80:], FeatureCosts({0: 1}))
     assert table.defence.unique().tolist() == list(DEFENCES[:-1])
     assert "limit for hardening" in table.attrs["skipped"]["hardened"]
+
+
+@pytest.mark.parametrize(("reward", "lowest"), [(0.1, 7), (0.3, 3), (0.31, 1)])
+def test_descent_spends_less_than_the_reward_on_the_best_changes(reward, lowest):
+    X = np.array([[0, 0, 0], [1, 1, 1]])
+    threat = FeatureCosts({0: 0.1, 1: 0.2})
+    adversary = Adversary(LogisticRegression().fit(X, [0, 1]), threat, reference=X)
+    found = descend(lambda X: X @ [4.0, 2, 1], adversary, X[1:], np.array([reward]), goal=0)
+    assert found.tolist() == [lowest]
 
 
 def test_a_sparse_table():
