@@ -45,7 +45,7 @@ def exact_strategies(
         basic[i], free[j] = free[j], basic[i]
         previous, stalled = pivot, step == 0
 
-    values, prices = np.zeros((2, n_rows + n_columns))
-    values[basic] = tableau[:-1, -1] / tableau[-1, -1]
-    prices[free] = tableau[-1, :-1] / tableau[-1, -1]
-    return prices[:n_rows], values[n_rows:]
+    values, prices = np.zeros((2, n_rows + n_columns), dtype=object)
+    values[basic], prices[free], total = tableau[:-1, -1], tableau[-1, :-1], tableau[-1, -1]
+    # Only the chances are divided out: the slacks can be too large for a float.
+    return (prices[:n_rows] / total).astype(float), (values[n_rows:] / total).astype(float)

@@ -88,6 +88,11 @@ def test_diagonal_game_has_its_closed_form(size):
     assert found.row == pytest.approx(value / diagonal, rel=1e-8, abs=0)
 
 
+def test_exact_arithmetic_survives_slacks_too_large_for_a_float():
+    row, column = exact_strategies(np.array([[1e-200, 0, 1e200], [0, 1e-200, 1e200]]))
+    assert (row.tolist(), column.tolist()) == ([0.5, 0.5], [0.5, 0.5, 0])
+
+
 def test_a_wrong_answer_is_never_returned(monkeypatch):
     def first_row_and_column(program, shape):
         return np.eye(shape[0])[0], np.eye(shape[1])[0]
