@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted, check_non_negative, valida
 
 from advgame.instances import canonical_csr
 from advgame.labels import malicious_index, read_labels
-from advgame.utilities import Utilities
+from advgame.utilities import Utilities, read_utilities
 
 EVENT_MODELS = ("bernoulli", "multinomial", "categorical")
 MAX_CATEGORIES = 1_000_000
@@ -116,7 +116,7 @@ class NaiveBayes(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def threshold(self) -> float:
         """The log odds of `classes_[1]` at which the prediction turns."""
         side = 2 * malicious_index(self.classes_, self.pos_label) - 1
-        return side * (self.utilities or Utilities()).log_threshold
+        return side * read_utilities(self.utilities).log_threshold
 
     def predict(self, X: Any) -> NDArray[Any]:
         """The class of the highest expected utility; a tie is innocent."""
@@ -137,8 +137,7 @@ class NaiveBayes(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             raise ValueError(f"event_model must be one of {EVENT_MODELS}, not {self.event_model!r}")
         if not (isinstance(self.alpha, Real) and 0 < self.alpha < np.inf):
             raise ValueError(f"alpha must be a positive number, not {self.alpha!r}")
-        if not isinstance(self.utilities, Utilities | None):
-            raise ValueError(f"utilities must be a Utilities object, not {self.utilities!r}")
+        read_utilities(self.utilities)
 
     @property
     def _starts(self) -> NDArray[np.int64]:
