@@ -27,7 +27,7 @@ def is_malicious_name(name: str) -> bool | None:
     """
     verdicts, negated = set(), False
     for word in re.findall("[a-z]+", spelling_key(name)):
-        stem = re.sub("^(?:is|no[nt]?)?(.*?)s?$", r"\1", word)
+        stem = re.sub("^(?:easy|hard|is|no[nt]?)?(.*?)s?$", r"\1", word)
         known = next((w for w in (word, stem) if w in _MALICIOUS or w in _LEGITIMATE), None)
         if known:
             negated |= known != word and word.startswith("no")

@@ -2,6 +2,7 @@
 
 import re
 from functools import cache
+from itertools import takewhile
 
 import numpy as np
 
@@ -17,9 +18,12 @@ _LINGSPAM_VERSIONS = ("bare", "lemm", "lemm_stop", "stop")
 _LINGSPAM_FILE = re.compile(r"(?:(spmsg)[a-z]?\d*|[\d-]+msg\d*)\.txt", re.I)
 _LINGSPAM_FOLD = re.compile(r"(?:^|/)part(\d{1,2})/[^/]*$")
 _NOT_DATA = re.compile(
-    r"(?:readme|licen[cs]e|summary)(?:\.\w+)?|cmds|dovecot.*|.*\.(?:documentation|names|md|msf)",
+    r"(?:readme|licen[cs]e|summary)(?:\.(?!eml)\w+)?|cmds|dovecot.*"
+    r"|.*\.(?:documentation|names|md|msf)",
     re.I,
 )
+# Mail programs name a saved message after its subject, and "Good news" is no label.
+_SAVED_BY_SUBJECT = re.compile(r".* [^\W\d].*\.eml", re.I)
 _NOT_MAIL = {*TABLE_SUFFIXES, ".gif", ".jpeg", ".jpg", ".pdf", ".png", ".xlsx"}
 
 
@@ -47,18 +51,15 @@ def data_files(entries: list[Entry], notes: list[str]) -> list[Entry]:
 
 def label_files(entries: list[Entry], positive: object) -> list[bool | None]:
     """Whether each file is malicious mail, by the innermost name that says; else `None`."""
-    # Folders that all files share, such as spam_corpus/, tell no file from another.
-    shared = 0
-    for first, last in zip(entries[0].folders, entries[-1].folders, strict=False):
-        if first != last:
-            break
-        shared += 1
+    shared = _shared_depth(entries)
     by_name = cache(is_malicious_name)
 
     def label(entry: Entry) -> bool | None:
         if entry.suffix in _NOT_MAIL:
             return None
-        names = [*reversed(entry.folders[shared:]), re.sub(r"\d+", " ", entry.file_name)]
+        names = entry.folders[shared:][::-1]
+        if not _SAVED_BY_SUBJECT.fullmatch(entry.file_name):
+            names.append(re.sub(r"\d+", " ", entry.file_name))
         verdict = next((v for v in map(by_name, names) if v is not None), None)
         if verdict is None and (match := _LINGSPAM_FILE.fullmatch(entry.file_name)):
             return bool(match[1])
@@ -108,6 +109,8 @@ def mail_dataset(
             f"Skipped {counted(unlabelled, 'file')} that no name marks as mail of either class: "
             f"{listing(unlabelled, 3)}."
         )
+    if positive is None and (mixed := _mixed_folders(entries)):
+        notes.append(f"Went by the innermost name where the names disagree: {listing(mixed, 3)}.")
     kept = [entry for entry, label in zip(entries, labels, strict=True) if label is not None]
     texts, sources, sizes = read_mail(kept, encoding, progress)
     malicious = np.repeat([label for label in labels if label is not None], sizes)
@@ -116,3 +119,16 @@ def mail_dataset(
     named = "spam" if positive is None else str(positive)
     names = ("ham", named) if is_malicious_name(named) else (f"not {named}", named)
     return Dataset(texts, malicious, class_names=names, sources=sources, folds=folds)
+
+
+def _mixed_folders(entries: list[Entry]) -> list[str]:
+    """Folders such as spam/good deals, whose path names both classes."""
+    shared = _shared_depth(entries)
+    paths = dict.fromkeys(tuple(entry.folders[shared:]) for entry in entries)
+    return ["/".join(p) for p in paths if {True, False} <= set(map(is_malicious_name, p))]
+
+
+def _shared_depth(entries: list[Entry]) -> int:
+    """How many folders all files share. Those, such as spam_corpus/, tell no file from another."""
+    pairs = zip(entries[0].folders, entries[-1].folders, strict=False)
+    return sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))

@@ -112,3 +112,15 @@ def test_malformed_parameters_lose_no_text(parameters):
 
 def test_a_bare_subject_line_does_not_make_the_body_headers():
     assert message_text(b"Subject: hi\r\nnote: call me\r\n") == "Subject: hi\nnote: call me\n"
+
+
+def test_a_subject_in_a_file_name_neither_labels_nor_hides_a_message(tmp_path):
+    files = {"hardham/1": "a", "spam/Summary.eml": "b", "new/Good news.eml": "c", "spam 2.eml": "d"}
+    data = read_dataset(folder(tmp_path, files))
+    assert labelled(data) == {"a": False, "b": True, "d": True}
+    assert "Good news.eml" in data.description
+
+
+def test_folders_that_name_both_classes_are_reported(tmp_path):
+    data = read_dataset(folder(tmp_path, {"spam/good deals/1": "a", "spam/2": "b", "ham/3": "c"}))
+    assert "names disagree: 'spam/good deals'" in data.description
