@@ -15,7 +15,7 @@ from advgame.files.classes import is_class_word
 from advgame.files.columns import is_prose
 from advgame.files.header import find_start, has_header
 from advgame.files.layout import Layout
-from advgame.files.names import counted, listing
+from advgame.files.names import TEXT_NAMES, counted, listing, name_key
 
 # In order of preference: commas are the likeliest to occur inside values.
 _SEPARATORS = "\t;|,"
@@ -36,7 +36,9 @@ class _Source:
     skip_lines: int
 
     def lines(self) -> Iterator[str]:
-        return islice((match[0] for match in _LINE.finditer(self.text)), self.skip_lines, None)
+        # Files that were joined end to end each bring their own byte-order mark.
+        lines = (match[0].removeprefix("\ufeff") for match in _LINE.finditer(self.text))
+        return islice(lines, self.skip_lines, None)
 
     def records(self, separator: str, quotes: bool, strict: bool = True) -> Iterator[Record]:
         """Each row with the number of its first line."""
@@ -72,7 +74,9 @@ def read_delimited(text: str, layout: Layout, notes: list[str]) -> Cells:
     if not text.strip():
         raise ValueError("the file is empty")
     if text.count("\0", 0, 4096) > min(len(text), 4096) / 8:
-        raise ValueError("the file is not text; if it is UTF-16, give --encoding utf-16-le")
+        raise ValueError(
+            "the file is not text; if it is UTF-16, give --encoding utf-16-le or utf-16-be"
+        )
     separator, skip_lines = layout.separator, layout.skip_lines or 0
     if layout.skip_lines is None and (hint := re.match(r"sep=(.)[\r\n]", text)):
         separator, skip_lines = separator or hint[1], 1
@@ -102,8 +106,14 @@ def read_delimited(text: str, layout: Layout, notes: list[str]) -> Cells:
     names, spills = _column_names(rows, header)
     if not header and layout.header is None:
         notes.append("No header, so the columns are numbered; --header says the first row is one.")
+    if header and len(rows) == 1:
+        raise ValueError("the table has no data rows; if its one row is data, give --no-header")
+    if header and layout.header is None and len(names) == 1 and name_key(*names) not in TEXT_NAMES:
+        notes.append(f"Took {listing(names)} for a header; --no-header reads it as a row.")
     first_line = filled[0][0] + header
-    body = ((line, row) for line, row in records() if line >= first_line)
+    body: Iterator[Record] = ((line, row) for line, row in records() if line >= first_line)
+    if header and len(names) > 1:
+        body = _without_repeats(body, rows[0], notes)
     frame = string_frame(_fit_rows(body, len(names), separator, spills, notes), len(names))
     frame = _drop_totals(frame.set_axis(names, axis="columns"), notes)
     return Cells(frame, label_is_last=not header, separator=separator)
@@ -171,6 +181,24 @@ def _column_names(rows: list[list[str]], header: bool) -> tuple[list[str], bool]
     while len(names) > width and not used(len(names) - 1):
         names.pop()
     return names, False
+
+
+def _without_repeats(
+    records: Iterator[Record], header: list[str], notes: list[str]
+) -> Iterator[Record]:
+    """The rows, less the further headers of files that were joined end to end."""
+    # A row of data can equal a header of numbers, such as 0,1,2.
+    is_worded = any(map(str.isalpha, "".join(header)))
+    repeats = []
+    for line, row in records:
+        if row == header and is_worded:
+            repeats.append(line)
+        else:
+            yield line, row
+    if repeats:
+        notes.append(
+            f"Skipped {counted(repeats, 'repeat')} of the header, first on line {repeats[0]}."
+        )
 
 
 def _fit_rows(

@@ -5,10 +5,11 @@ from statistics import median_high
 
 from advgame.files.classes import is_class_word
 from advgame.files.columns import MISSING, is_prose
-from advgame.files.names import spelling_key
+from advgame.files.names import LABEL_NAMES, TEXT_NAMES, name_key, spelling_key
 
 _NUMBER_LIKE = re.compile(r"[-+$€£¥]?[\d.,\s]*\d[\d.,\s]*(?:[eE][-+]?\d+|%)?")
 _MOST_TITLE_ROWS = 20
+_USUAL_NAMES = (LABEL_NAMES | TEXT_NAMES) - {"y"}  # A lone "y" is likelier to mean yes.
 
 
 def find_start(rows: list[list[str]]) -> int:
@@ -23,6 +24,8 @@ def find_start(rows: list[list[str]]) -> int:
     start = full[0]
     if after_gap and not any(_is_data(rows, n) for n in full if n <= after_gap):
         start = after_gap if _is_data(rows, after_gap) is False else start
+    # A title with a comma in it fills that width too, but a header follows it.
+    start = next((n for n in full if n > start and _is_header_below(rows, start, n)), start)
     # A first row with many empty cells is still data.
     return next((n for n in range(start) if _filled(rows[n]) and _is_sparse_data(rows, n)), start)
 
@@ -35,6 +38,18 @@ def has_header(rows: list[list[str]]) -> bool:
 
 def _filled(row: list[str]) -> int:
     return sum(1 for cell in row if cell.strip())
+
+
+def _is_header_below(rows: list[list[str]], top: int, position: int) -> bool:
+    """Whether the row has a usual column name, and none from `top` to it is a header or data."""
+    named = [
+        any(name_key(cell) in _USUAL_NAMES for cell in row) for row in rows[top : position + 1]
+    ]
+    return (
+        named[-1]
+        and not any(named[:-1])
+        and not any(_is_data(rows, n) for n in range(top, position + 1))
+    )
 
 
 def _is_sparse_data(rows: list[list[str]], position: int) -> bool:

@@ -6,6 +6,9 @@ from collections.abc import Iterable, Sized
 
 from advgame.names import require_known
 
+LABEL_NAMES = {"class", "label", "labels", "outcome", "result", "target", "y"}
+TEXT_NAMES = {"body", "content", "email", "emailtext", "mail", "message", "msg", "sms", "text"}
+
 
 def spelling_key(value: object) -> str:
     """What all spellings of a value share: 'Spam', ' spam.' and 'SPAM' have one key."""

@@ -1,6 +1,7 @@
 """From a path to a data set, a table, or instances to classify."""
 
 import os
+import re
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -13,13 +14,16 @@ import pandas as pd
 from advgame.files.cells import Cells
 from advgame.files.columns import as_text
 from advgame.files.dataset import Dataset
+from advgame.files.decoding import decode
 from advgame.files.entries import Entry, list_entries
 from advgame.files.folders import data_files, label_files, mail_dataset, read_mail
 from advgame.files.layout import Layout
 from advgame.files.mail import is_mail
-from advgame.files.names import find_column, listing
+from advgame.files.names import TEXT_NAMES, find_column, listing, name_key
 from advgame.files.roles import find_label, find_text, find_unlabelled_text, read_labels
 from advgame.files.tables import TABLE_SUFFIXES, read_cells, typed_frame
+
+_ID = re.compile(r"(?i:(?:^|[\W_])(?:uu)?id)$|[a-z]I[Dd]$")
 
 type AnyPath = str | os.PathLike[str]
 
@@ -122,6 +126,11 @@ def read_instances(
             instances = as_text(cells.frame[find_unlabelled_text(cells.frame, text)])
         else:
             columns = columns or list(cells.frame.columns)
+            if "column_1" in cells.frame and cells.label_is_last and not _are_numbered(columns):
+                raise ValueError(
+                    f"it has no header, but the model reads {listing(columns, 3)} by name; add "
+                    "the names as a first row, or give --header if they are there"
+                )
             found = [find_column(cells.frame.columns, name) for name in columns]
             instances = typed_frame(cells, found, options, notes).set_axis(columns, axis="columns")
         return Unlabelled(instances, _sources(entry, cells), tuple(notes))
@@ -148,7 +157,16 @@ def _is_lines(entry: Entry, layout: Layout) -> bool:
     if entry.suffix in TABLE_SUFFIXES or layout.separator or layout.header:
         return False
     with entry.open() as file:
-        return b"\t" not in file.readline()
+        first = file.readline()
+    cells = [cell.strip().strip('"') for cell in re.split("[,;|]", decode(first[:1024])[0])]
+    is_header = all(len(cell.split()) < 3 for cell in cells) and any(
+        name_key(cell) in TEXT_NAMES for cell in cells
+    )
+    return b"\t" not in first and not (is_header and len(cells) > 1)
+
+
+def _are_numbered(columns: Sequence[str]) -> bool:
+    return all(name.startswith("column_") for name in columns)
 
 
 def _several_files(entries: list[Entry]) -> ValueError:
@@ -186,6 +204,11 @@ def _table_dataset(
     text = find_text(cells, features, text)
     if text is None:
         instances = typed_frame(cells, features, layout, notes)
+        if ids := [name for name in features if _ID.search(name) and instances[name].is_unique]:
+            notes.append(
+                f"Used {listing(ids)} as a feature, but it looks like an ID, which hides duplicate "
+                "rows; --ignore leaves it out."
+            )
     else:
         instances = as_text(cells.frame[text])
         if unused := [name for name in features if name != text]:

@@ -9,10 +9,7 @@ from numpy.typing import NDArray
 from advgame.files.cells import Cells
 from advgame.files.classes import is_class_word, is_malicious_name, label_key, malicious_labels
 from advgame.files.columns import MISSING, as_text, is_prose
-from advgame.files.names import find_column, listing, name_key
-
-_LABEL_NAMES = {"class", "label", "labels", "outcome", "result", "target", "y"}
-_TEXT_NAMES = {"body", "content", "email", "emailtext", "mail", "message", "msg", "sms", "text"}
+from advgame.files.names import LABEL_NAMES, TEXT_NAMES, find_column, listing, name_key
 
 
 def find_label(cells: Cells, label: str | None) -> str:
@@ -27,7 +24,7 @@ def find_label(cells: Cells, label: str | None) -> str:
         if len(distinct := frame[name].unique()) <= 24
     }
     binary = [name for name, labels in few.items() if len(labels) == 2]
-    named = [name for name in frame.columns if name_key(name) in _LABEL_NAMES]
+    named = [name for name in frame.columns if name_key(name) in LABEL_NAMES]
     clues = [
         [name for name in named if name in binary],
         [name for name, labels in few.items() if labels and all(map(is_class_word, labels))],
@@ -86,12 +83,12 @@ def find_text(cells: Cells, features: Sequence[str], text: str | None) -> str | 
         if column not in features:
             raise ValueError(f"column {column!r} cannot be both the text and the label")
         return column
-    if len(features) == 1 and name_key(features[0]) in _TEXT_NAMES:
+    if len(features) == 1 and name_key(features[0]) in TEXT_NAMES:
         return features[0]
     prose = _prose_columns(
         cells.frame, [name for name in features if name not in cells.categorical]
     )
-    if len(prose) == 1 and (len(features) == 1 or name_key(prose[0]) in _TEXT_NAMES):
+    if len(prose) == 1 and (len(features) == 1 or name_key(prose[0]) in TEXT_NAMES):
         return prose[0]
     if prose:
         raise ValueError(
@@ -106,7 +103,7 @@ def find_unlabelled_text(frame: pd.DataFrame, text: str | None) -> str:
     if text is not None:
         return find_column(frame.columns, text)
     names = list(frame.columns)
-    named = [name for name in names if name_key(name) in _TEXT_NAMES]
+    named = [name for name in names if name_key(name) in TEXT_NAMES]
     candidates = named or _prose_columns(frame, names) or names
     if len(candidates) > 1:
         raise ValueError(

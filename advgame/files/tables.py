@@ -30,7 +30,7 @@ def read_cells(entry: Entry, layout: Layout, notes: list[str]) -> Cells:
         cells = read_arff(decode_file(entry.read(), layout.encoding, notes))
     else:
         cells = read_delimited(decode_file(entry.read(), layout.encoding, notes), layout, notes)
-    frame = _drop_row_numbers(cells.frame, notes)
+    frame = _drop_row_numbers(_drop_margins(cells.frame), notes)
     names = [
         str(name).strip() or f"column_{position}"
         for position, name in enumerate(frame.columns, start=1)
@@ -73,7 +73,28 @@ def _read_parquet(data: bytes) -> Cells:
         raise ValueError(f"the file is not valid Parquet ({error})") from error
     if frame.empty:
         raise ValueError("the table has no data rows")
+    frame = frame.reset_index([n for n in frame.index.names if n is not None and n not in frame])
+    for name in frame.columns:
+        frame[name] = _plain_column(frame[name])
     return Cells(frame.set_axis(np.arange(1, len(frame) + 1)), typed=True)
+
+
+def _plain_column(cells: pd.Series) -> pd.Series:
+    """A Parquet column as NumPy's numbers or booleans, or else as values that can be compared."""
+    kind = pd.api.types.infer_dtype(cells)
+    if kind in ("decimal", "floating", "integer", "boolean"):
+        exact = kind != "decimal" and not cells.hasnans
+        return cells.astype(getattr(cells.dtype, "numpy_dtype", cells.dtype) if exact else float)
+    is_nested = kind in ("mixed", "unknown-array")
+    return cells.map(str, na_action="ignore") if is_nested else cells
+
+
+def _drop_margins(frame: pd.DataFrame) -> pd.DataFrame:
+    """Without the blank columns that a spreadsheet leaves in a table with a header."""
+    if not any(frame.columns):
+        return frame
+    kept = [name != "" or (cells != "").any() for name, cells in frame.items()]
+    return frame.loc[:, kept]
 
 
 def _drop_row_numbers(frame: pd.DataFrame, notes: list[str]) -> pd.DataFrame:

@@ -2,6 +2,7 @@ import csv
 import gzip
 import io
 import zipfile
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
@@ -47,6 +48,8 @@ SAVED_AS = {
     "padded title": "Claims,,,,,,,,\nExported,2024-03-31,,,,,,,\n" + CSV,
     "blank rows": CSV.replace("\n", "\n\n") + ",,,,,,,,\n",
     "empty last column": CSV.replace("\n", ",\n"),
+    "empty first column": "".join(f",{line}\n" for line in CSV.splitlines()),
+    "two files joined": "".join("\ufeff" + t.to_csv(index=False) for t in (TABLE[:9], TABLE[9:])),
     "row numbers": TABLE.to_csv(),
     "totals": CSV + "Total,,,,,,,12345,\n",
     "label spellings": CSV.replace("fraud", "FRAUD", 2).replace("honest", " Honest.", 3),
@@ -70,6 +73,7 @@ def test_a_table_reads_the_same_however_it_was_saved(write, form):
         ("title", "Claims of March"),
         ("row numbers", "unnamed first column"),
         ("totals", "line 42"),
+        ("two files joined", "1 repeat of the header, first on line 11"),
         ("category spelling", "'Theft' as 'theft'"),
     ],
 )
@@ -218,3 +222,62 @@ def test_texts_to_classify_come_from_lines_a_column_or_stdin(write, monkeypatch)
     assert read_instances(write("\n".join(TEXTS))).instances == TEXTS
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(b"win cash\n")))
     assert read_instances("-").instances == ["win cash"]
+
+
+@pytest.mark.parametrize(
+    "title", ["Export, March", "Export of March, 2024", "# by us\n# so, there"]
+)
+def test_a_title_as_wide_as_the_table_is_not_its_header(write, title):
+    data = read_dataset(write(f"{title}\nlabel,text\n{messages()}"), positive="spam")
+    assert data.instances == TEXTS
+    assert "Skipped the title" in data.description
+
+
+def test_a_message_that_is_a_column_name_does_not_start_the_table(write):
+    texts = [TEXTS[0], "text", *TEXTS[2:]]
+    assert read_dataset(write("v1,v2\n" + messages(",", texts))).instances == texts
+    assert read_dataset(write(messages(",", texts))).instances == texts
+
+
+def test_parquet_decimals_nullable_types_lists_and_a_named_index(write):
+    table = pd.DataFrame(
+        {
+            "amount": [Decimal("1.50"), None, Decimal("20.25")],
+            "age": pd.array([30, 40, 50], "Int64"),
+            "verified": pd.array([True, None, False], "boolean"),
+            "tags": [[1], [1, 2], None],
+            "label": ["good", "bad", "good"],
+        }
+    )
+    data = read_dataset(write(table.set_index("label").to_parquet(), "a.parquet"))
+    expected = {
+        "amount": [1.5, np.nan, 20.25],
+        "age": [30, 40, 50],
+        "verified": [1, np.nan, 0],
+        "tags": ["[1]", "[1 2]", None],
+    }
+    pd.testing.assert_frame_equal(data.instances, pd.DataFrame(expected))
+    assert data.malicious.tolist() == [False, True, False]
+
+
+def test_an_id_among_the_features_is_pointed_out(write):
+    data = read_dataset(write(TABLE.assign(claim_id=range(40), paid=range(40)).to_csv()))
+    assert "Used 'claim_id' as a feature" in data.description
+
+
+def test_a_first_message_is_never_taken_for_a_header_in_silence(write):
+    assert "'free prize' for a header" in read_instances(write("free prize\nlunch\n")).notes[0]
+    assert read_instances(write("text\nlunch\n")).notes == ()
+    with pytest.raises(ValueError, match="--no-header"):
+        read_instances(write("win cash now\n"))
+
+
+def test_a_table_with_a_text_column_is_not_read_as_lines_whatever_its_suffix(write):
+    assert read_instances(write("label,text\n" + messages(), "a.txt")).instances == TEXTS
+    lines = ["Text, or call me at noon", "ok"]
+    assert read_instances(write("\n".join(lines), "a.txt")).instances == lines
+
+
+def test_named_columns_need_a_header(write):
+    with pytest.raises(ValueError, match="no header, but the model reads 'channel'"):
+        read_instances(write(CLAIMS.to_csv(index=False, header=False)), ["channel"])
