@@ -25,10 +25,8 @@ def column_names(model: Any) -> list[str] | None:
 
 def categories(model: Any) -> dict[str, list[Any]]:
     """The categories of each named column that goes straight into an encoder."""
-    first = _first_step(model)
-    is_split = isinstance(first, ColumnTransformer)
     known: dict[str, list[Any]] = {}
-    for step in first.named_transformers_.values() if is_split else [model]:
+    for step in _branches(model):
         read = getattr(_first_step(step), "feature_names_in_", [])
         encoded = getattr(_first_step(step, past=SimpleImputer), "categories_", [])
         if len(read) == len(encoded):
@@ -50,17 +48,23 @@ def conform(model: Any, instances: Any) -> Any:
             return instances
         if len(names) == 1:
             return pd.DataFrame({names[0]: instances})
-        raise ValueError("the model reads a table, but the data is text")
+        raise ValueError(
+            "the model reads a table, but the data is text; "
+            "a model of text must be saved as a pipeline, with its vectoriser"
+        )
     if names is None:
         raise ValueError("the model reads text, but the data is a table; name a column with --text")
     if names:
         found = [find_column(instances.columns, name) for name in names]
         instances = instances[found].set_axis(names, axis="columns")
-    elif (width := getattr(model, "n_features_in_", None)) not in (None, instances.shape[1]):
+    elif (width := getattr(model, "n_features_in_", instances.shape[1])) != instances.shape[1]:
         raise ValueError(
             f"the model reads {width} unnamed columns, but the data has {instances.shape[1]} "
-            f"({listing(instances.columns)}); leave out the others with --ignore"
+            f"({listing(instances.columns)})"
+            + f"; if the last is the label, give --ignore {instances.columns[-1]}"
+            * (instances.shape[1] > width)
         )
+    _check_numbers(model, instances)
     known, texts = categories(model), text_columns(model)
     return pd.DataFrame(
         {
@@ -68,6 +72,27 @@ def conform(model: Any, instances: Any) -> Any:
             for name, cells in instances.items()
         }
     )
+
+
+def _branches(model: Any) -> list[Any]:
+    """The steps that each read some of the columns."""
+    first = _first_step(model)
+    is_split = isinstance(first, ColumnTransformer)
+    return list(first.named_transformers_.values()) if is_split else [model]
+
+
+def _check_numbers(model: Any, table: pd.DataFrame) -> None:
+    """Name the column of a word that would reach a step for numbers; scikit-learn does not."""
+    for branch in _branches(model):
+        step = _first_step(branch, past=SimpleImputer)
+        if any(hasattr(step, learnt) for learnt in ("bin_edges_", "coef_", "scale_")):
+            for name in getattr(_first_step(branch), "feature_names_in_", []):
+                words = table[name][pd.to_numeric(table[name], errors="coerce").isna()].dropna()
+                if len(words):
+                    raise ValueError(
+                        f"the model reads numbers in column {name!r}, which holds "
+                        f"{listing(words.unique(), 3)}"
+                    )
 
 
 def _conform(column: pd.Series, known: list[Any] | None) -> pd.Series:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.base import is_classifier
+from sklearn.base import BaseEstimator, is_classifier
 from sklearn.pipeline import Pipeline
 
 from advgame.aware import AdversaryAwareClassifier
@@ -40,8 +40,11 @@ class SavedModel:
 
         By default that is its `pos_label`, a class named like 'spam' or 'bad', or `classes_[1]`.
         """
-        if not (hasattr(estimator, "classes_") and is_classifier(estimator)):
-            raise ValueError(f"expected a fitted classifier, but found {type(estimator).__name__}")
+        kind = type(estimator).__name__
+        if not (isinstance(estimator, BaseEstimator) and is_classifier(estimator)):
+            raise ValueError(f"expected a fitted classifier, but found {kind}")
+        if not hasattr(estimator, "classes_"):
+            raise ValueError(f"expected a fitted classifier, but this {kind} has not been fitted")
         classes = np.asarray(estimator.classes_).tolist()
         malicious_index(classes)
         keys = [label_key(label) for label in classes]

@@ -125,3 +125,23 @@ def test_help_imports_nothing_heavy():
     assert all(name in done.stdout for name in ("audit", "train", "classify", "attack", "select"))
     assert "typer" in imported
     assert not imported & {"bs4", "matplotlib", "numba", "numpy", "pandas", "pulp", "sklearn"}
+
+
+def test_a_word_in_a_column_of_numbers_is_named(run):
+    run("train claims.csv --defence none")
+    CLAIMS[:2].assign(amount=["lots", "12"]).to_csv("new.csv", index=False)
+    assert (
+        "column 'amount', which holds 'lots'" in run("classify new.csv --model model.json", 2).err
+    )
+
+
+def test_a_model_that_cannot_read_the_data_says_what_to_do(run):
+    numbers = CLAIMS.select_dtypes("number")
+    numbers.assign(label=FRAUD * 1).to_csv("bare.csv", index=False, header=False)
+    skops.io.dump(LogisticRegression(), "m.skops")
+    assert "has not been fitted" in run("classify bare.csv --model m.skops", 2).err
+    skops.io.dump(LogisticRegression().fit((numbers / numbers.max()).to_numpy(), FRAUD), "m.skops")
+    option = f"--ignore column_{numbers.shape[1] + 1}"
+    assert option in run("classify bare.csv --model m.skops", 2).err
+    run(f"classify bare.csv --model m.skops {option}")
+    assert "with its vectoriser" in run("audit mail.csv --model m.skops", 2).err
