@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
 from advgame.adversary.adversary import DEFAULT_REWARD
-from advgame.utilities import Utilities
+from advgame.utilities import Utilities, read_utilities
 from formulations.equilibrium import ClassificationGame, require_solvable
 from solvers.equilibrium import TIME_LIMIT, solve_classification_game
 
@@ -89,9 +89,7 @@ def nash_equilibrium(
     >>> equilibrium.flag_chance, equilibrium.strategy.toarray()[1]
     (array([0.75, 1.  ]), array([0.5, 0.5]))
     """
-    if not isinstance(utilities, Utilities | None):
-        raise ValueError(f"utilities must be a Utilities object, not {utilities!r}")
-    utilities = utilities or Utilities()
+    utilities = read_utilities(utilities)
     if np.ndim(innocent) != 1:
         raise ValueError("innocent must be a list with a number for each instance")
     size = np.size(innocent)
