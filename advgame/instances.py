@@ -102,7 +102,10 @@ def _replace_in_series(series: Any, rows: Rows, values: NDArray[Any]) -> Any:
     if isinstance(series.dtype, pd.CategoricalDtype):
         unseen = pd.Index(extra.dropna().unique()).difference(series.cat.categories)
         series = series.cat.add_categories(unseen) if len(unseen) else series
-    if _holding(getattr(series.dtype, "numpy_dtype", series.dtype), values) is not values:
+    # A nullable column holds pd.NA, which NumPy cannot compare.
+    is_nullable = hasattr(series.dtype, "numpy_dtype")
+    values = values[~pd.isna(values)] if is_nullable else values
+    if _holding(series.dtype.numpy_dtype if is_nullable else series.dtype, values) is not values:
         extra = extra.astype(series.dtype)
     return replace_rows(series, rows, extra).set_axis(series.index)
 

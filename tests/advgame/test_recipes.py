@@ -69,3 +69,15 @@ def test_bins_tell_rare_values_from_the_usual_and_take_anything_later():
     new = {"rare": [0, 1, 1e9, np.nan], "flag": [0, 1, 5, -5], "same": 7, "kind": [*"aab", None]}
     codes = encoder.transform(pd.DataFrame(new))
     assert codes.T.tolist() == [[0, 1, 1, 0], [0, 1, 1, 0], [0, 0, 0, 0], [0, 0, 1, 1]]
+
+
+def test_a_table_with_gaps_in_nullable_columns_is_attacked():
+    claims, fraud = synthetic_claims(100)
+    claims["verified"] = (claims.witness == "yes").astype("boolean").mask(claims.index % 7 == 0)
+    claims["prior_claims"] = claims.prior_claims.astype("Int64").mask(claims.index % 6 == 0)
+    scenario = choose_scenario(claims)
+    model = default_model(claims, scenario).fit(claims, fraud)
+    attack = Adversary(model, scenario.threat, 3).attack(claims)
+    assert attack.evaded.any()
+    assert not model.predict(attack.instances)[attack.evaded].any()
+    assert attack.instances[~attack.evaded].equals(claims[~attack.evaded])
