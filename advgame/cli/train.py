@@ -30,6 +30,7 @@ def train(
     seed: Seed = 0,
 ) -> None:
     """Train a model on all of DATA, and save it."""
+    from advgame.adversary import Adversary
     from advgame.models import SavedModel, save_model
     from advgame.models.storage import is_model_file
     from advgame.names import require_known
@@ -47,6 +48,9 @@ def train(
     model = default_model(dataset.instances, scenario, defence, utilities, seed)
     model.fit(dataset.instances, dataset.malicious)
     saved = SavedModel(model, True, dataset.class_names, scenario)
+    if defence == "none":
+        # Nothing has read the threat yet, and a mistake in it must not be saved with the model.
+        Adversary(model, scenario.threat).attacker(dataset.instances)
     save_model(saved, output)
     flagged, malicious = saved.judge(dataset.instances, progress=True)[0], dataset.malicious
     tell(

@@ -145,3 +145,11 @@ def test_a_model_that_cannot_read_the_data_says_what_to_do(run):
     assert option in run("classify bare.csv --model m.skops", 2).err
     run(f"classify bare.csv --model m.skops {option}")
     assert "with its vectoriser" in run("audit mail.csv --model m.skops", 2).err
+
+
+@pytest.mark.parametrize("defence", ["none", "aware", "hardened"])
+def test_a_mistake_in_the_threat_is_not_saved_with_the_model(run, tmp_path, defence):
+    (tmp_path / "t.toml").write_text("[columns]\nchanel = 1\n")
+    printed = run(f"train claims.csv --threat t.toml --defence {defence}", 2)
+    assert "did you mean 'channel'" in printed.err
+    assert not (tmp_path / "model.json").exists()
