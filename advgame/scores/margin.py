@@ -110,6 +110,12 @@ def read_margin(model: Any, pos_label: Any = None) -> Margin:
     if isinstance(inner, type) or not hasattr(inner, "fit"):
         raise refuse((name, inner), "it is not a fitted scikit-learn classifier")
     check_is_fitted(inner)
+    if hasattr(inner, "adversary_"):
+        raise refuse(
+            (name, inner),
+            "an aware classifier has no additive score; attack its `estimator_`, the plain model "
+            "that it expects to be attacked, and pass the result to its `predict`",
+        )
     is_linear = hasattr(inner, "coef_") and hasattr(inner, "decision_function")
     if not (is_linear or isinstance(inner, (NaiveBayes, *_NAIVE_BAYES))):
         raise refuse(

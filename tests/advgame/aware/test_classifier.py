@@ -23,6 +23,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from advgame import (
     AddLength,
     AddWords,
+    Adversary,
     AdversaryAwareClassifier,
     FeatureCosts,
     NaiveBayes,
@@ -289,3 +290,9 @@ def test_no_reward_and_an_endless_one(threat):
     bounds = tireless.bounds(texts, "mass")
     assert bounds.origins.any()
     assert (bounds.lower <= bounds.upper).all()
+
+
+def test_an_attack_on_it_is_pointed_to_the_plain_model():
+    aware, _ = fitted("words")
+    with pytest.raises(ValueError, match="attack its `estimator_`"):
+        Adversary(aware, AddWords())
