@@ -38,6 +38,7 @@ def attack(
     from advgame.adversary import Adversary
     from advgame.adversary.attack import join_attacks
     from advgame.progress import track
+    from advgame.threats import TableThreat
 
     check_output(output, data, model.model)
     saved = model.require(positive)
@@ -63,6 +64,8 @@ def attack(
         f"{result.evaded.sum()} evade, {(result.status == 'infeasible').sum()} provably cannot, "
         f"and {(result.status == 'unknown').sum()} are undecided."
     )
+    if isinstance(scenario.threat, TableThreat) and (result.status == "unknown").any():
+        tell("A proof may need a numeric column's range: give min and max in a threat file.")
     if saved.target is not saved.estimator:
         caught = saved.judge(result.instances, progress=True)[0]
         rows.insert(2, "caught_by_aware", caught)

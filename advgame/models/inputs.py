@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from sklearn.compose import ColumnTransformer
 from sklearn.feature_extraction.text import CountVectorizer, HashingVectorizer
@@ -11,6 +12,9 @@ from sklearn.pipeline import FeatureUnion, Pipeline
 
 from advgame.files.classes import label_key
 from advgame.files.names import find_column, listing
+
+# A model fitted on the frame from `pandas.read_csv` knows these only as missing values.
+_MISSING_TO_PANDAS = ("#n/a", "<na>", "n/a", "na", "nan", "none", "null")
 
 
 def column_names(model: Any) -> list[str] | None:
@@ -100,7 +104,7 @@ def _conform(column: pd.Series, known: list[Any] | None) -> pd.Series:
         # ARFF declares categories such as -1 and 1, which a model may take as numbers.
         numbers = pd.to_numeric(column, errors="coerce")
         return numbers if numbers.count() == column.count() else column
-    spelled = {label_key(value): value for value in known}
+    spelled = dict.fromkeys(_MISSING_TO_PANDAS, np.nan) | {label_key(v): v for v in known}
     exact = set(known)
     values = column.dropna().unique()
     return column.map({v: v if v in exact else spelled.get(label_key(v), v) for v in values})

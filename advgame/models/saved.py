@@ -48,6 +48,15 @@ class SavedModel:
         classes = np.asarray(estimator.classes_).tolist()
         malicious_index(classes)
         keys = [label_key(label) for label in classes]
+        if isinstance(estimator, AdversaryAwareClassifier):
+            # It expects attacks from one class, so it cannot be read the other way round.
+            own = estimator.adversary_.margin.malicious
+            if positive is not None and label_key(positive) != label_key(own):
+                raise ValueError(
+                    f"this aware classifier was fitted with {str(own)!r} as its malicious class, "
+                    f"not {str(positive)!r}; fit it again with pos_label"
+                )
+            positive = own
         if positive is None:
             final = estimator[-1] if hasattr(estimator, "steps") else estimator
             positive = getattr(final, "pos_label", None)

@@ -19,6 +19,7 @@ from advgame.models.saved import SavedModel
 _TRUSTED_TYPES = frozenset(
     {
         "numpy.dtype",
+        "sklearn.compose._column_transformer.make_column_selector",
         "sklearn.metrics._classification.accuracy_score",
         "sklearn.metrics._classification.balanced_accuracy_score",
         "sklearn.metrics._classification.f1_score",

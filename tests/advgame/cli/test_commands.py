@@ -4,15 +4,18 @@ import signal
 import subprocess
 import sys
 
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
 import skops.io
-from sklearn.compose import make_column_transformer
+from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
+from advgame import AdversaryAwareClassifier, NaiveBayes
 from advgame.cli import main
 from advgame.synthetic import synthetic_claims, synthetic_mail
 
@@ -153,3 +156,24 @@ def test_a_mistake_in_the_threat_is_not_saved_with_the_model(run, tmp_path, defe
     printed = run(f"train claims.csv --threat t.toml --defence {defence}", 2)
     assert "did you mean 'channel'" in printed.err
     assert not (tmp_path / "model.json").exists()
+
+
+def test_an_aware_model_is_never_read_the_wrong_way_round(run):
+    plain = make_pipeline(CountVectorizer(binary=True), NaiveBayes())
+    aware = AdversaryAwareClassifier(plain).fit(TEXTS, np.where(SPAM, "bad", "good"))
+    joblib.dump(aware, "m.joblib")
+    rows = pd.read_csv(io.StringIO(run("classify mail.csv --model m.joblib --trust").out))
+    assert rows["class"].tolist() == aware.predict(TEXTS).tolist()
+    assert "pos_label" in run("classify mail.csv --model m.joblib --trust --positive bad", 2).err
+
+
+def test_a_model_fitted_on_what_pandas_read_gives_its_own_verdicts(run):
+    CLAIMS.replace({"web": "None", "theft": "NA"}).to_csv("gaps.csv", index=False)
+    table = pd.read_csv("gaps.csv")
+    numbers = make_column_selector(dtype_include="number")
+    columns = make_column_transformer((StandardScaler(), numbers), remainder=OneHotEncoder())
+    model = make_pipeline(columns, LogisticRegression()).fit(table, FRAUD)
+    skops.io.dump(model, "m.skops")
+    rows = pd.read_csv(io.StringIO(run("classify gaps.csv --model m.skops").out))
+    np.testing.assert_allclose(rows.score, model.decision_function(table))
+    assert "give min and max" in run("attack gaps.csv --model m.skops --reward 1.5").err
