@@ -1,5 +1,6 @@
 """Writing files whole or not at all, and CSV that a spreadsheet will not run."""
 
+import csv
 import os
 import re
 import secrets
@@ -56,7 +57,11 @@ def csv_text(frame: pd.DataFrame, *, terminal: bool = False) -> str:
     for position, dtype in enumerate(frame.dtypes):
         if not pd.api.types.is_numeric_dtype(dtype):
             safe.isetitem(position, frame.iloc[:, position].map(defuse))
-    return str(safe.to_csv(index=False, lineterminator="\n"))
+    text = safe.to_csv(index=False, lineterminator="\n")
+    # Python 3.12 leaves a bare carriage return unquoted, where it would start a new row.
+    if "\r" in text:
+        text = safe.to_csv(index=False, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
+    return str(text)
 
 
 def write_csv(frame: pd.DataFrame, path: str | os.PathLike[str]) -> None:
