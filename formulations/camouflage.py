@@ -1,6 +1,7 @@
 """The 0-1 program of Dalvi et al., section 4."""
 
 import math
+import sys
 from collections import defaultdict
 
 import pulp
@@ -52,4 +53,7 @@ def camouflage_program(problem: CamouflageProblem) -> CamouflageProgram:
 def _most_under_budget(problem: CamouflageProblem) -> float:
     """A program has no "<", but every total is a multiple of the unit that divides the costs."""
     _, unit = as_multiples(map(exact_cost, set(problem.cost.tolist())))
-    return float((math.ceil(exact_cost(problem.budget) / unit) - 1) * unit)
+    units = math.ceil(exact_cost(problem.budget) / unit) - 1
+    if problem.gap <= 0:  # making no move needs no budget
+        units = max(units, 0)
+    return float(min(units * unit, sys.float_info.max))

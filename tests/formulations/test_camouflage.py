@@ -24,3 +24,9 @@ def test_the_budget_is_strict_for_any_solver():
 
 def test_a_problem_without_moves_prints():
     assert "close_gap" in str(camouflage_program(CamouflageProblem([], [], [], gap=1, budget=2)))
+
+
+def test_what_already_passes_needs_no_budget():
+    program = camouflage_program(CamouflageProblem([0], [1], [1], gap=0, budget=0))
+    stats = run_highs(program)
+    assert (stats.status, stats.objective) == (pulp.LpSolveStatus.Optimal, 0)
