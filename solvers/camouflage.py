@@ -54,6 +54,11 @@ def solve_camouflage(problem: CamouflageProblem, method: str = "dp", **options: 
     >>> print(solution.status, solution.cost, solution.chosen)
     optimal 3.0 [1]
     """
+    if not isinstance(problem, CamouflageProblem):
+        raise ValueError(
+            f"problem must be a CamouflageProblem, not a {type(problem).__name__}; "
+            "use solve_program for a program and solve_batch for a batch"
+        )
     return solve_batch(CamouflageBatch.of(problem), method, **options)[0]
 
 

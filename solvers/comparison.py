@@ -18,7 +18,7 @@ _WARM_UP = CamouflageProblem(feature=[0], cost=[1], gain=[1], gap=1)
 
 
 def compare(
-    problems: Iterable[CamouflageProblem],
+    problems: CamouflageProblem | Iterable[CamouflageProblem],
     methods: Sequence[str] = METHODS,
     options: Mapping[str, Mapping[str, Any]] | None = None,
 ) -> pd.DataFrame:
@@ -35,6 +35,8 @@ def compare(
     0      dp   optimal   4.0     0.0
     1  greedy  feasible   5.0     1.0
     """
+    problems = [problems] if isinstance(problems, CamouflageProblem) else problems
+    methods = [methods] if isinstance(methods, str) else methods
     options = options or {}
     if unused := set(options) - set(methods):
         raise ValueError(f"options are given for {sorted(unused)}, which are not among the methods")

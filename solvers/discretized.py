@@ -19,7 +19,8 @@ _DEFAULT_WIDTH = 10_000
 def solve_discretized(batch: CamouflageBatch, *, precision: float | None = None) -> BatchSolution:
     """Solve each row with gains rounded down, and the gap up, to multiples of `precision`.
 
-    By default that is a ten-thousandth of the row's gap, or as fine as the table's limit allows.
+    By default that is a power of two, which leaves whole gains unrounded, near a ten-thousandth of
+    the row's gap or as fine as the table's limit allows.
     """
     if precision is not None and not 0 < precision < math.inf:
         raise ValueError(f"precision must be a positive number, not {precision}")
@@ -42,7 +43,7 @@ def solve_discretized(batch: CamouflageBatch, *, precision: float | None = None)
 
 def _default_precision(problem: CamouflageProblem) -> float:
     width = max(min(_DEFAULT_WIDTH, MAX_CELLS // len(problem) - 2), 1)
-    return max(problem.gap / width, math.ulp(0.0))
+    return 2.0 ** math.ceil(math.log2(max(problem.gap / width, math.ulp(0.0))))
 
 
 def _cheapest_on_grid(problem: CamouflageProblem, precision: float) -> Integers:
@@ -50,10 +51,9 @@ def _cheapest_on_grid(problem: CamouflageProblem, precision: float) -> Integers:
     if problem.gap > MAX_WIDTH * precision:
         raise _too_fine(problem, precision)
     width = int(-(-problem.gap // precision))
-    steps = np.clip(problem.gain, 0, (width + 1) * precision) // precision
-    rounded = CamouflageProblem(
-        problem.feature, problem.cost, np.minimum(steps, width), width, problem.budget
-    )
+    steps = np.clip(problem.gain, 0, problem.gap) // precision
+    steps[problem.gain >= problem.gap] = width
+    rounded = CamouflageProblem(problem.feature, problem.cost, steps, width, problem.budget)
     moves = presolve(rounded)
     if len(moves) * (width + 1) > MAX_CELLS:
         raise _too_fine(problem, precision)

@@ -1,9 +1,10 @@
 import math
+import sys
 
 import numpy as np
 import pytest
 
-from formulations import CamouflageBatch, CamouflageProblem
+from formulations import CamouflageBatch, CamouflageProblem, camouflage_program
 from solvers import EXACT_METHODS, METHODS, Status, solve_batch, solve_camouflage
 from solvers.presolve import presolve
 from tests.solvers.batches import random_batch
@@ -63,8 +64,25 @@ def test_presolve_keeps_a_few_moves_of_each_cost():
 @pytest.mark.parametrize(("characters", "cost"), [(199, 19.9), (200, math.inf)])
 def test_two_hundred_characters_are_not_under_twenty(method, characters, cost):
     problem = CamouflageProblem(range(210), [0.1] * 210, [1] * 210, characters, budget=20)
-    options = {"precision": 1} if method == "discretized" else {}
-    assert solve_camouflage(problem, method, **options).cost == cost
+    assert solve_camouflage(problem, method).cost == cost
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize(("gain", "gap"), [([1, 1], 2), ([3, 4], 7), ([0.5, 1], 1.5), ([0.1], 0.1)])
+def test_gains_that_just_close_the_gap(method, gain, gap):
+    problem = CamouflageProblem(range(len(gain)), [1] * len(gain), gain, gap)
+    assert solve_camouflage(problem, method).cost == len(gain)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_the_largest_float_is_a_budget(method):
+    problem = CamouflageProblem([0, 1], [1, 2], [2, 2], gap=1, budget=sys.float_info.max)
+    assert solve_camouflage(problem, method).cost == 1
+
+
+def test_a_program_is_sent_to_its_own_function():
+    with pytest.raises(ValueError, match="solve_program"):
+        solve_camouflage(camouflage_program(CamouflageProblem([0], [1], [1], gap=1)))
 
 
 def test_part_of_a_camouflage_leads_to_the_rest_of_it():

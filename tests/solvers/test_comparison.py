@@ -17,9 +17,14 @@ def test_excess_is_measured_from_the_optimum():
 
 
 def test_without_an_exact_method_the_excess_is_unknown():
-    table = compare([PROBLEM], ["discretized"], options={"discretized": {"precision": 2}})
+    problem = CamouflageProblem(PROBLEM.feature, PROBLEM.cost, PROBLEM.gain, gap=4)
+    table = compare([problem], ["discretized"], options={"discretized": {"precision": 2}})
     assert table["cost"].tolist() == [8]
     assert table["excess"].isna().all()
+
+
+def test_one_problem_and_one_method_need_no_lists():
+    assert compare(PROBLEM, "dp")["cost"].tolist() == [4]
 
 
 @pytest.mark.parametrize(
