@@ -1,6 +1,6 @@
 """The hardened classifier."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from copy import deepcopy
 from numbers import Integral, Real
 from typing import Any, Self
@@ -92,6 +92,7 @@ class HardenedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  #
         """Train on n texts, or a table or matrix of n rows, that nobody has camouflaged."""
         self._check_parameters()
         utilities = read_utilities(self.utilities)
+        X = list(X) if isinstance(X, Iterator) else X
         y = column_or_1d(y, warn=True)
         classes, malicious = read_labels(y, self.pos_label)
         # Cloning leaves a FrozenEstimator shared, and its weights are about to change.

@@ -279,3 +279,11 @@ def test_lingspam_holds_against_the_informed_attacker(data):
     spam = test.take(np.flatnonzero(test.malicious)).instances
     flagged[test.malicious] = Adversary(hardened, AddWords(), 20).attack(spam).flagged_after
     assert utilities.score(test.malicious, flagged) > 0.94
+
+
+def test_texts_may_come_from_a_generator():
+    streamed, listed = (
+        HardenedClassifier(TEXT_MODEL, AddWords()).fit(texts, IS_SPAM).decision_function(NEW_TEXTS)
+        for texts in (iter(TEXTS), TEXTS)
+    )
+    assert streamed.tolist() == listed.tolist()
