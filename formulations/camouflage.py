@@ -3,6 +3,7 @@
 import math
 import sys
 from collections import defaultdict
+from fractions import Fraction
 
 import pulp
 
@@ -56,4 +57,4 @@ def _most_under_budget(problem: CamouflageProblem) -> float:
     units = math.ceil(exact_cost(problem.budget) / unit) - 1
     if problem.gap <= 0:  # making no move needs no budget
         units = max(units, 0)
-    return float(min(units * unit, sys.float_info.max))
+    return float(min(units * unit, Fraction(sys.float_info.max)))
