@@ -70,6 +70,13 @@ def audit(
     report = subject.audit(
         utilities=utilities, max_budget=max_budget, locks=locks, examples=examples, n_jobs=jobs
     )
+    legitimate = (~subject.audited.malicious).sum()
+    if model.model and report.before.blocked / legitimate > report.before.detection:
+        tell(
+            "warning: the model flags a larger share of legitimate rows than of malicious ones; "
+            f"check that its class {subject.model.class_names[1]} means what the data calls "
+            f"{subject.dataset.class_names[1]}"
+        )
     report = subject.add_defences(report, compare)
     if html:
         report.to_html(html)

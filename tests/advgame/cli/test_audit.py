@@ -195,3 +195,13 @@ def test_public_data_goes_from_the_raw_file_to_a_report(report, data, file, rows
     found = report(data / file, *QUICK)
     assert (found["rows"], found["positives"], found["exact"]) == (rows, positives, True)
     assert found["after"]["detection"] < found["before"]["detection"]
+
+
+@pytest.mark.parametrize("reverse", [False, True])
+def test_a_model_whose_classes_are_the_other_way_round_is_pointed_out(run, mail, reverse):
+    texts, labels = mail
+    model = make_pipeline(TfidfVectorizer(), LogisticRegression())
+    skops.io.dump(model.fit(texts, ((np.array(labels) == "spam") != reverse) * 1), "m.skops")
+    code, _, err = run("mail.csv", "--model", "m.skops", "--reward", "1", *QUICK)
+    assert code == 0
+    assert ("check that its class 1 means" in err) == reverse
