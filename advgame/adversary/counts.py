@@ -82,7 +82,7 @@ class _Counts:
         return self._oracle.solve(self.counts[rows], gap, budget, method)
 
     def apply(self, plan: Plan) -> tuple[Any, Floats]:
-        counts = self._oracle.apply(self.counts, plan)
+        counts = self._oracle.edits.applied(self.counts, plan)
         score = self._oracle.score(counts)
         return self.in_given_form(counts), score
 

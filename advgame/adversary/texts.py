@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 
 from advgame.adversary.chunk import Floats
 from advgame.adversary.counts import describe_words
@@ -31,7 +31,8 @@ class TextAttacker:
         self.score = read_text_score(margin, text)
         tokenizer = Tokenizer(vectorizer)
         terms = _terms(vectorizer.vocabulary_)
-        self.score.weight[tokenizer.ignores(terms)] = 0
+        ignored = tokenizer.ignores(terms)
+        self.score.weight[ignored] = 0
         splits = tokenizer.split_each(terms)
         words = [term for term in terms if term not in splits] if splits else terms
         self.ngram_counter = None
@@ -50,6 +51,12 @@ class TextAttacker:
         edits = index_edits(moves, terms, repeat=self.score.counts_words, tokenizer=tokenizer)
         self.reader = Reader(tokenizer, edits.lexicon)
         self.oracle = self._oracle(edits)
+        # Scoring from the reader's counts spares two slow passes of the vectoriser.
+        self.counts_give_score = isinstance(self.oracle, WordOracle) or (
+            type(vectorizer) is TfidfVectorizer
+            and vectorizer.dtype is np.float64
+            and not (tokenizer.forms_ngrams or ignored.any())
+        )
 
     def _oracle(self, edits: WordEdits) -> WordOracle | WordSearch:
         additive = self.score.tfidf is None and self.ngram_counter is None
@@ -79,7 +86,7 @@ class _Texts:
         self._occurrences = attacker.reader.read(self._texts)
         self.counts = self._occurrences.counts(len(attacker.reader.lexicon))
         self.doubt = attacker.score.doubt_of(self.counts)
-        if isinstance(attacker.oracle, WordOracle) and self._position is None:
+        if attacker.counts_give_score and self._position is None:
             self.score = attacker.oracle.score(self.counts)
         else:
             self.score, doubt = attacker.margin.measure(instances)
@@ -102,7 +109,7 @@ class _Texts:
         attacker, oracle = self._attacker, self._attacker.oracle
         row, edit = np.repeat(plan.row, plan.times), np.repeat(plan.edit, plan.times)
         edited = self.rewritten(row, oracle.edits.old[edit], oracle.edits.new[edit])
-        if isinstance(oracle, WordOracle) and attacker.knows_every_word:
+        if attacker.counts_give_score and attacker.knows_every_word:
             return edited, self.score - oracle.gain(self.counts, plan)
         return edited, attacker.margin(edited)
 

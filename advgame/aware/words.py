@@ -109,7 +109,7 @@ class _ObservedWords:
         score = self.score[row] + (seen @ oracle.score.weight - seen_sent @ oracle.score.weight)
         flagged = valid & (score > self.doubt[row])
         plan = self._reply(row, origin, np.where(flagged, score, 0))
-        difference = model.only_known(model.seen(oracle.apply(origin, plan)) - seen_sent)
+        difference = model.only_known(model.seen(oracle.edits.applied(origin, plan)) - seen_sent)
         found = np.flatnonzero(flagged & (np.diff(difference.indptr) == 0))
         log_ratio, fingerprint = np.full(len(row), -np.inf), np.zeros(len(row), np.int64)
         log_ratio[found] = model.log_chance(seen[found]) - model.log_chance(seen_sent[found])

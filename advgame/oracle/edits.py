@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from advgame.oracle.plan import Plan
 from advgame.text.tokenizer import Tokenizer
 from advgame.threats import WordMoves
 
@@ -52,6 +53,10 @@ class WordEdits:
     def writes_phrase(self) -> NDArray[np.bool_]:
         """Whether each edit writes something other than one word as the model spells it."""
         return np.asarray((self.new >= 0) & (self.parts.diagonal()[self.new] == 0))
+
+    def applied(self, counts: Any, plan: Plan) -> Any:
+        """`counts` after the plan's edits."""
+        return sparse.csr_array(counts + plan.uses(len(self)) @ self.changes)
 
     def by_word(self, edits: NDArray[np.int64]) -> NDArray[np.int64]:
         """For `edits` sorted by the word they replace, each word's offset among them."""

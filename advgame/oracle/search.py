@@ -15,7 +15,7 @@ from advgame.oracle.plan import Indices, Plan
 from advgame.scores.words import Tfidf, WordScore
 from formulations import total_cost
 from solvers import Status
-from solvers.jit import kernel
+from solvers.jit import kernel, subkernel
 
 MAX_SEARCH_STEPS = 1000
 _SHORTLIST = 100
@@ -53,7 +53,7 @@ class _Moves(NamedTuple):
 
 class WordSearch:
     def __init__(self, score: WordScore, edits: WordEdits) -> None:
-        self.edits = edits
+        self.edits, self._bias = edits, score.bias
         width = len(score.weight)
         tfidf = score.tfidf or Tfidf(np.ones(width))
         power = {None: 0, "l1": 1, "l2": 2}[tfidf.norm]
@@ -78,6 +78,14 @@ class WordSearch:
             edits.repeat,
             _ragged(changes),
         )
+
+    def score(self, counts: Any) -> Floats:
+        """Each row's score from its counts of the lexicon's words, if no term is an n-gram."""
+        return self._bias + _scores(self._model, _ragged(counts[:, : len(self._model.weight)]))
+
+    def gain(self, counts: Any, plan: Plan) -> Floats:
+        """How far the plan's edits lower that score."""
+        return self.score(counts) - self.score(self.edits.applied(counts, plan))
 
     def solve(self, terms: Any, words: Any, gap: Floats, budget: Floats) -> Plan:
         """Edits for rows with these counts of the model's `terms` and of the lexicon's `words`."""
@@ -106,7 +114,7 @@ def _ragged(matrix: Any) -> _Ragged:
     )
 
 
-@kernel
+@subkernel
 def _shifted(
     model: _Model, change: _Ragged, at: int, times: float, tally: Floats, total: float, bulk: float
 ) -> tuple[float, float, float]:
@@ -125,10 +133,18 @@ def _shifted(
     return total, bulk, total / norm if bulk > 1e-6 else 0.0
 
 
-@kernel
+@subkernel
 def _add(change: _Ragged, at: int, times: float, tally: Floats) -> None:
     for k in range(change.starts[at], change.starts[at + 1]):
         tally[change.columns[k]] += times * change.amounts[k]
+
+
+@kernel
+def _scores(model: _Model, terms: _Ragged) -> Floats:
+    scores, nothing = np.empty(len(terms.starts) - 1), np.zeros(len(model.weight))
+    for row in range(len(scores)):
+        scores[row] = _shifted(model, terms, row, 1.0, nothing, 0.0, 0.0)[2]
+    return scores
 
 
 @kernel

@@ -128,8 +128,4 @@ class WordOracle:
 
     def gain(self, counts: Any, plan: Plan) -> NDArray[np.float64]:
         """How far the plan's edits lower each row's score."""
-        return self.score(counts) - self.score(self.apply(counts, plan))
-
-    def apply(self, counts: Any, plan: Plan) -> Any:
-        """`counts` after the plan's edits."""
-        return sparse.csr_array(counts + plan.uses(len(self.edits)) @ self.edits.changes)
+        return self.score(counts) - self.score(self.edits.applied(counts, plan))
