@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
 from advgame.files.splitting import fold_rows
 from advgame.hardened.exposure import Floats
@@ -49,6 +50,8 @@ def make_folds(features: Any, malicious: NDArray[np.bool_], count: int, seed: in
         return [(np.arange(len(malicious)),) * 2]
 
 
+# The products are small, and numpy's and scipy's idle BLAS threads would fight for the cores.
+@threadpool_limits.wrap(limits=1, user_api="blas")  # type: ignore[untyped-decorator]
 def tune(
     problem: Problem,
     malicious: NDArray[np.bool_],
