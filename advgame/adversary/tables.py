@@ -85,6 +85,7 @@ class _Table:
         # The row with the least rounding doubt gives the cleanest differences.
         probed = probe_columns(table, int(np.argmin(self.doubt)), values, self._measure)
         self.doubt += _SHARE_OF_PROBE_DOUBT * sum(p[:, 1].max() for p in probed)
+        self.doubt += _TERM_STEP * len(columns)
         return [
             ColumnOptions(name, now, terms[: len(now)], moves[name], terms[len(now) :])
             for (name, now, codes, _), by_value in zip(columns, probed, strict=True)
