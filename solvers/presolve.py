@@ -9,6 +9,7 @@ import numpy as np
 from formulations import CamouflageProblem
 from formulations.costs import exact_cost
 from formulations.validation import Floats, Integers
+from solvers.dominance import frontier
 
 # Sums of floats decide here only by this factor, which is far more than their rounding.
 _SAFELY_ABOVE = 1 + 1e-8
@@ -41,12 +42,7 @@ def _is_out_of_reach(problem: CamouflageProblem, moves: Integers) -> bool:
 
 def _undominated(problem: CamouflageProblem, cost: Floats, moves: Integers) -> Integers:
     """Drop each move for which its feature has one that costs no more and gains no less."""
-    moves = moves[np.lexsort((-problem.gain[moves], cost[moves], problem.feature[moves]))]
-    feature_rank = np.unique(problem.feature[moves], return_inverse=True)[1]
-    gain_rank = np.unique(problem.gain[moves], return_inverse=True)[1]
-    # Each feature starts above all of the last one's gains, so one running maximum serves all.
-    height = feature_rank * len(moves) + gain_rank
-    return moves[np.diff(np.maximum.accumulate(height), prepend=-1) > 0]
+    return moves[frontier(problem.feature[moves], cost[moves], problem.gain[moves])]
 
 
 def _first_of_each_cost(problem: CamouflageProblem, cost: Floats, moves: Integers) -> Integers:

@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from advgame.oracle.plan import Indices, Plan, frontier, rows_of
+from advgame.oracle.plan import Indices, Plan, rows_of
 from advgame.threats import ColumnMoves, Rule
 from formulations import CamouflageBatch, Moves
 from solvers import solve_batch
+from solvers.dominance import frontier
 
 _CELLS_AT_ONCE = 1_000_000
 

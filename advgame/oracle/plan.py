@@ -87,11 +87,3 @@ def ranges(starts: NDArray[Any], lengths: NDArray[Any]) -> Indices:
     """`range(start, start + length)` for each pair, end to end."""
     ends = np.cumsum(lengths, dtype=np.int64)
     return np.asarray(np.arange(lengths.sum()) + np.repeat(starts - (ends - lengths), lengths))
-
-
-def frontier(group: NDArray[Any], cost: NDArray[Any], gain: NDArray[Any]) -> Indices:
-    """In each group, by rising cost, the moves that gain more than any that is no dearer."""
-    order = np.lexsort((-gain, cost, group))
-    _, rank = np.unique(gain, return_inverse=True)
-    key = (group.astype(np.int64) * len(gain) + rank)[order]
-    return order[np.diff(np.maximum.accumulate(key), prepend=-1) > 0]

@@ -10,9 +10,10 @@ import pandas as pd
 import pulp
 from numpy.typing import NDArray
 
-from advgame.oracle.plan import Indices, frontier
+from advgame.oracle.plan import Indices
 from formulations import CamouflageProblem, camouflage_program
 from solvers import Solution, solve_program
+from solvers.dominance import frontier
 
 # On a long grid, proving which of equal answers comes first can take HiGHS a minute a row.
 MAX_ORDERED_MOVES = 200

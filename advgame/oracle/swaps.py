@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from advgame.oracle.edits import WordEdits
-from advgame.oracle.plan import Indices, frontier, ranges
+from advgame.oracle.plan import Indices, ranges
+from solvers.dominance import frontier
 
 
 @dataclass(frozen=True)

@@ -9,12 +9,13 @@ from scipy import sparse
 
 from advgame.oracle.branching import branch_and_bound, delivers
 from advgame.oracle.edits import WordEdits
-from advgame.oracle.plan import Indices, Plan, frontier, rows_of
+from advgame.oracle.plan import Indices, Plan, rows_of
 from advgame.oracle.presence import ANY, PresenceSwaps, Tweaks
 from advgame.oracle.swaps import CountSwaps
 from advgame.scores.words import WordScore
 from formulations import CamouflageBatch, Moves
 from solvers import EXACT_METHODS, solve_batch
+from solvers.dominance import frontier
 
 # A word that may repeat is offered in lots of 1, 2, 4, ... copies, which make up any number.
 _LOT_SIZES = 2 ** np.arange(17)
