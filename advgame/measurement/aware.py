@@ -22,7 +22,7 @@ from advgame.measurement.plain import Floats, Folds, PlainTrials
 from advgame.oracle import WordEdits, index_edits
 from advgame.threats import AddWords, TableThreat, WordMoves
 from advgame.threats.moves import check_threat
-from advgame.utilities import Utilities
+from advgame.utilities import read_utilities
 
 
 class AwareTrials:
@@ -96,7 +96,7 @@ def _held_out_utility(aware: Any, X: Any, y: NDArray[Any], folds: Folds) -> floa
     total, rate = 0.0, aware.attack_rate
     for train, test in folds:
         margin = aware.fit(X[train], y[train]).adversary_.margin
-        utilities = margin.classifier.utilities or Utilities()
+        utilities = read_utilities(margin.classifier.utilities)
         malicious, rows = y[test] == margin.malicious, X[test]
         weight = np.where(malicious, 1.0 - rate, 1.0)
         if malicious.any():

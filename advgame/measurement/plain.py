@@ -14,7 +14,7 @@ from sklearn.base import clone
 from advgame.instances import canonical_csr
 from advgame.labels import malicious_index, read_labels
 from advgame.naive_bayes import NaiveBayes
-from advgame.utilities import Utilities
+from advgame.utilities import read_utilities
 from solvers.jit import kernel
 
 type Floats = NDArray[np.float64]
@@ -41,7 +41,7 @@ class PlainTrials:
             for train, test in folds
         ]
         tested = malicious[np.concatenate([test for _, test in folds])]
-        utilities = model.utilities or Utilities()
+        utilities = read_utilities(model.utilities)
         self._rows, self._width = len(tested), X.shape[1]
         self.ceiling = utilities.score(tested, tested)
         self.bare = utilities.score(tested, np.concatenate([f.prior_flags for f in self._folds]))
@@ -69,7 +69,7 @@ class _Fold:
     """`model`, fitted on all features of other rows, cut down to the features added so far."""
 
     def __init__(self, model: NaiveBayes, X: Any, malicious: NDArray[np.bool_]) -> None:
-        utilities = model.utilities or Utilities()
+        utilities = read_utilities(model.utilities)
         positive = malicious_index(model.classes_, model.pos_label)
         odds = np.array([-1.0, 1.0] if positive else [1.0, -1.0])
         at_zero, step = (odds @ terms for terms in model.log_terms())

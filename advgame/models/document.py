@@ -22,7 +22,7 @@ from advgame.names import require_known
 from advgame.recipes import Scenario
 from advgame.table_encoding import Column, encoded_columns, table_encoder
 from advgame.threats.file import parse_threat
-from advgame.utilities import Utilities
+from advgame.utilities import Utilities, read_utilities
 
 FORMAT = "advgame-model"
 VERSION = 1
@@ -108,7 +108,7 @@ def _classifier_document(step: Any) -> Document:
     if type(step) is NaiveBayes:
         return {
             "kind": step.event_model,
-            "utilities": {k: float(v) for k, v in asdict(step.utilities or Utilities()).items()},
+            "utilities": {k: float(v) for k, v in asdict(read_utilities(step.utilities)).items()},
             "utilities_for": malicious_index(step.classes_, step.pos_label),
             "log_prior": step.class_log_prior_.tolist(),
             "log_probability": step.feature_log_prob_.tolist(),
