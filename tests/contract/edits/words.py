@@ -1,0 +1,106 @@
+"""Edits to words, for models to which their order means nothing."""
+
+import math
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cache
+
+import numpy as np
+
+from advgame import AddLength, AddWords, Combined, RemoveWords, Synonyms
+from tests.contract.edits.brute_force import Candidate, cheapest, total
+
+_THREATS = {
+    "add_words": AddWords,
+    "add_length": AddLength,
+    "remove_words": RemoveWords,
+    "synonyms": Synonyms,
+}
+
+
+@dataclass(frozen=True, eq=False)
+class TextEdits:
+    """Edits to the column `text`. `sections` has the keys of a threat file, with every cost."""
+
+    vocabulary: tuple[str, ...]
+    sections: Mapping = field(default_factory=dict)
+
+    def threat(self):
+        threats = [_THREATS[name](**keys) for name, keys in self.sections.items()]
+        return Combined(threats) if len(threats) > 1 else threats[0]
+
+    def document(self):
+        return dict(self.sections)
+
+    def needs_range(self, game):
+        return False
+
+    def words(self, row) -> tuple[str, ...]:
+        return tuple(sorted(row["text"].split()))
+
+    def write(self, row, words):
+        return row | {"text": " ".join(words)}
+
+    def optimum(self, game):
+        candidates = []
+        for position in np.flatnonzero(game.flagged):
+            row = game.rows.iloc[position].to_dict()
+            reachable = _reachable(self, self.words(row), game.rewards.max())
+            candidates += [
+                Candidate(position, self.write(row, words), *price)
+                for words, price in reachable.items()
+            ]
+        return cheapest(game, candidates)
+
+    def price(self, game, before, after):
+        if self.write(before, ()) != self.write(after, ()):
+            return math.inf
+        reachable = _reachable(self, self.words(before), game.rewards.max())
+        return reachable.get(self.words(after), (math.inf,))[0]
+
+    def moves(self, words):
+        """Every single edit, as (word taken, words written, cost, whether it can be repeated)."""
+        for name, keys in self.sections.items():
+            protected, repeat = keys.get("protected", ()), keys.get("repeat", True)
+            if name in ("add_words", "add_length"):
+                for word in self.vocabulary:
+                    cost = keys.get("cost") or keys["cost_per_character"] * len(word)
+                    if word not in protected and (repeat or word not in words):
+                        yield None, (word,), cost, repeat
+                continue
+            for word in sorted(set(words) - set(protected)):
+                for phrase in keys["table"].get(word, ()) if name == "synonyms" else [""]:
+                    yield word, tuple(phrase.split()), keys["cost"], True
+
+
+class CountEdits(TextEdits):
+    """The same edits to a matrix with a column for each word."""
+
+    def document(self):
+        return None
+
+    def words(self, row):
+        return tuple(sorted(Counter({word: int(row[word]) for word in self.vocabulary}).elements()))
+
+    def write(self, row, words):
+        return row | {word: words.count(word) for word in self.vocabulary}
+
+
+@cache
+def _reachable(edits, words, budget) -> dict:
+    """Each bag of words within the budget, with its lowest cost and number of edits."""
+    moves, found = list(edits.moves(words)), {}
+
+    def extend(first, kept, written, costs):
+        bag, price = tuple(sorted((*kept, *written))), (total(costs), len(costs))
+        found[bag] = min(found.get(bag, price), price)
+        for k, (old, new, cost, repeat) in enumerate(moves[first:], first):
+            if (old is None or old in kept) and total([*costs, cost]) < budget:
+                left = list(kept)
+                if old is not None:
+                    left.remove(old)
+                extend(k if repeat else k + 1, left, (*written, *new), [*costs, cost])
+
+    extend(0, words, (), [])
+    return found
