@@ -8,8 +8,9 @@ if TYPE_CHECKING:
     from advgame.adversary import Attack as Attack
     from advgame.auditing import Audit as Audit
     from advgame.auditing import audit as audit
+    from advgame.auditing.comparison import compare_defences as compare_defences
     from advgame.aware import AdversaryAwareClassifier as AdversaryAwareClassifier
-    from advgame.comparison import compare_defences as compare_defences
+    from advgame.core.utilities import Utilities as Utilities
     from advgame.equilibrium import empirical_equilibrium as empirical_equilibrium
     from advgame.equilibrium import nash_equilibrium as nash_equilibrium
     from advgame.files import read_dataset as read_dataset
@@ -29,7 +30,6 @@ if TYPE_CHECKING:
     from advgame.threats import FeatureCosts as FeatureCosts
     from advgame.threats import RemoveWords as RemoveWords
     from advgame.threats import Synonyms as Synonyms
-    from advgame.utilities import Utilities as Utilities
 
 # Names load on first use, so that `advgame --help` imports nothing heavy.
 _HOME = {
@@ -38,7 +38,7 @@ _HOME = {
     "Audit": "auditing",
     "audit": "auditing",
     "AdversaryAwareClassifier": "aware",
-    "compare_defences": "comparison",
+    "compare_defences": "auditing.comparison",
     "empirical_equilibrium": "equilibrium",
     "nash_equilibrium": "equilibrium",
     "read_dataset": "files",
@@ -58,7 +58,7 @@ _HOME = {
     "FeatureCosts": "threats",
     "RemoveWords": "threats",
     "Synonyms": "threats",
-    "Utilities": "utilities",
+    "Utilities": "core.utilities",
 }
 __all__ = list(_HOME)
 

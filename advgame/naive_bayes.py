@@ -4,15 +4,16 @@ from numbers import Real
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy import sparse
 from scipy.special import log_softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
 
-from advgame.instances import canonical_csr
-from advgame.labels import malicious_index, read_labels
-from advgame.utilities import Utilities, read_utilities
+from advgame.core.arrays import Floats, Indices, Values
+from advgame.core.instances import canonical_csr
+from advgame.core.labels import malicious_index, read_labels
+from advgame.core.utilities import Utilities, read_utilities
 
 EVENT_MODELS = ("bernoulli", "multinomial", "categorical")
 MAX_CATEGORIES = 1_000_000
@@ -87,14 +88,14 @@ class NaiveBayes(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         )
         return self
 
-    def predict_joint_log_proba(self, X: Any) -> NDArray[np.float64]:
+    def predict_joint_log_proba(self, X: Any) -> Floats:
         """log P(x, class), of shape (n, 2)."""
         check_is_fitted(self)
         events = self.events(validate_data(self, X, accept_sparse="csr", reset=False))
         at_zero, step = self.log_terms()
         return np.asarray(events @ step.T + (self.class_log_prior_ + at_zero.sum(axis=1)))
 
-    def log_terms(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    def log_terms(self) -> tuple[Floats, Floats]:
         """Each feature's log likelihood at zero, shape (2, n_features), and what each of `events`
         adds to it. Starting from the all-zero instance, only stored entries cost time.
         """
@@ -107,7 +108,7 @@ class NaiveBayes(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         at_zero = log_prob[:, self._starts]
         return at_zero, log_prob - np.repeat(at_zero, self.n_categories_, axis=1)
 
-    def decision_function(self, X: Any) -> NDArray[np.float64]:
+    def decision_function(self, X: Any) -> Floats:
         """The log odds of `classes_[1]` less the utilities' threshold, of shape (n,)."""
         joint = self.predict_joint_log_proba(X)
         return joint[:, 1] - joint[:, 0] - self.threshold
@@ -118,17 +119,17 @@ class NaiveBayes(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         side = 2 * malicious_index(self.classes_, self.pos_label) - 1
         return side * read_utilities(self.utilities).log_threshold
 
-    def predict(self, X: Any) -> NDArray[Any]:
+    def predict(self, X: Any) -> Values:
         """The class of the highest expected utility; a tie is innocent."""
         decision = self.decision_function(X)
         second = decision > 0 if malicious_index(self.classes_, self.pos_label) else decision >= 0
         return np.asarray(self.classes_[second.astype(np.intp)])
 
-    def predict_log_proba(self, X: Any) -> NDArray[np.float64]:
+    def predict_log_proba(self, X: Any) -> Floats:
         """log P(class | x), of shape (n, 2). Utilities do not enter."""
         return np.asarray(log_softmax(self.predict_joint_log_proba(X), axis=1))
 
-    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+    def predict_proba(self, X: Any) -> Floats:
         """P(class | x), of shape (n, 2). Utilities do not enter."""
         return np.exp(self.predict_log_proba(X))
 
@@ -140,7 +141,7 @@ class NaiveBayes(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         read_utilities(self.utilities)
 
     @property
-    def _starts(self) -> NDArray[np.int64]:
+    def _starts(self) -> Indices:
         return np.asarray(np.cumsum(self.n_categories_) - self.n_categories_)
 
     def events(self, X: Any) -> Any:

@@ -9,15 +9,16 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
 from advgame.aware import AdversaryAwareClassifier
 from advgame.aware.likelihood import Likelihood
-from advgame.instances import count_rows, replace_rows, take
-from advgame.progress import track
-from advgame.scores import read_margin
-from advgame.utilities import Utilities
+from advgame.core.arrays import Flags
+from advgame.core.instances import count_rows, replace_rows, take
+from advgame.core.progress import track
+from advgame.core.utilities import Utilities
+from advgame.scores import read_model
 
 
 def play_repeated_game(
@@ -51,9 +52,9 @@ def play_repeated_game(
     check_is_fitted(aware)
     if not isinstance(rounds, Integral) or rounds < 1:
         raise ValueError(f"rounds must be a whole number from 1, not {rounds!r}")
-    X, margin = aware.adversary_.read_instances(X), aware.adversary_.margin
-    malicious = _is_malicious(y, count_rows(X), aware.classes_, margin.malicious)
-    utilities = utilities or getattr(margin.classifier, "utilities", None) or Utilities()
+    X, target = aware.adversary_.read_instances(X), aware.adversary_.target
+    malicious = _is_malicious(y, count_rows(X), aware.classes_, target.malicious)
+    utilities = utilities or getattr(target.classifier, "utilities", None) or Utilities()
     attacked, lines = np.flatnonzero(malicious), []
     for _ in track(range(rounds), "Playing rounds", show=progress):
         attack = aware.adversary_.attack(take(X, attacked))
@@ -68,7 +69,7 @@ def play_repeated_game(
         # Verdicts of one class teach nothing, so the model then stays as it is.
         if flagged.any() and not flagged.all():
             aware = _retrained(aware, sent, flagged)
-        agreement = np.mean(aware.adversary_.margin.flags(sent) == flagged)
+        agreement = np.mean(aware.adversary_.target.flags(sent) == flagged)
         lines.append(line | {"capped": verdicts.capped.sum(), "agreement": agreement})
     return pd.DataFrame(lines, index=pd.RangeIndex(1, rounds + 1, name="round"))
 
@@ -87,7 +88,7 @@ def plot_repeated_game(games: Any) -> Figure:
     return figure
 
 
-def _is_malicious(y: ArrayLike, rows: int, classes: Any, malicious: Any) -> NDArray[np.bool_]:
+def _is_malicious(y: ArrayLike, rows: int, classes: Any, malicious: Any) -> Flags:
     labels = np.asarray(y)
     if labels.shape != (rows,):
         raise ValueError(f"mismatched lengths: {labels.size} labels for {rows} rows")
@@ -99,10 +100,10 @@ def _is_malicious(y: ArrayLike, rows: int, classes: Any, malicious: Any) -> NDAr
 
 
 def _retrained(
-    aware: AdversaryAwareClassifier, sent: Any, flagged: NDArray[np.bool_]
+    aware: AdversaryAwareClassifier, sent: Any, flagged: Flags
 ) -> AdversaryAwareClassifier:
     model = deepcopy(aware.estimator_)
-    likelihood = Likelihood.of(read_margin(model, aware.pos_label))
+    likelihood = Likelihood.of(read_model(model, aware.pos_label))
     classifier = likelihood.classifier
     if likelihood.event_model == "categorical":
         # The attack may have emptied a category that the original rows still hold.

@@ -8,6 +8,8 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import expit
 
+from advgame.core.arrays import Flags
+
 # Each entry is a word that spam favours, then milder words for the same thing.
 _SALES_TALK = """
     free complimentary included, cheap inexpensive affordable, cash funds payment,
@@ -22,7 +24,7 @@ _OFFICE_TALK = """
     meeting thanks project report agenda draft team attached schedule review notes lunch
     tomorrow budget question minutes slides seminar deadline comments office colleague monday
     friday data paper room call results summary proposal committee department presentation
-    spreadsheet workshop feedback revision quarterly discussion lab memo fyi
+    spreadsheet trainer feedback revision quarterly discussion lab memo fyi
 """
 _SMALL_TALK = """
     the to and you for this with your we our please today now new time week more here will can
@@ -36,9 +38,7 @@ SYNONYMS: dict[str, list[str]] = {
 """A synonym table for the words of `synthetic_mail`."""
 
 
-def synthetic_mail(
-    n: int = 1000, random_state: int | None = 0
-) -> tuple[list[str], NDArray[np.bool_]]:
+def synthetic_mail(n: int = 1000, random_state: int | None = 0) -> tuple[list[str], Flags]:
     """`n` short messages, about 30% of them spam, and which ones are.
 
     >>> texts, is_spam = synthetic_mail(200)
@@ -67,9 +67,7 @@ def synthetic_mail(
     return texts, is_spam
 
 
-def synthetic_claims(
-    n: int = 1000, random_state: int | None = 0
-) -> tuple[pd.DataFrame, NDArray[np.bool_]]:
+def synthetic_claims(n: int = 1000, random_state: int | None = 0) -> tuple[pd.DataFrame, Flags]:
     """`n` insurance claims, about 25% of them fraud, and which ones are.
 
     Four columns are categories, three are whole numbers, and `amount` is the sum claimed.
@@ -100,7 +98,7 @@ def synthetic_claims(
     return pd.DataFrame(claims), is_fraud
 
 
-def _labels(n: int, share: float, random: np.random.Generator) -> NDArray[np.bool_]:
+def _labels(n: int, share: float, random: np.random.Generator) -> Flags:
     if n < 2:
         raise ValueError(f"two classes need n of at least 2, got {n}")
     return random.permutation(np.arange(n) < max(1, round(share * n)))

@@ -12,7 +12,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
 from advgame import AddLength, AddWords, Adversary, NaiveBayes, RemoveWords, Synonyms, Utilities
-from advgame.progress import track
+from advgame.core.progress import track
 from benchmarks.corpora import lingspam
 
 

@@ -9,10 +9,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
 from advgame import AddWords, FeatureCosts, compare_defences
-from advgame.comparison import ATTACKERS
-from advgame.comparison.defences import Workshop
+from advgame.auditing.comparison import ATTACKERS
+from advgame.auditing.comparison.defences import DefenceTrainer
+from advgame.core.progress import track
 from advgame.files import Dataset
-from advgame.progress import track
 from benchmarks import corpora
 from benchmarks.hardening import REWARD, UTILITIES, text_model
 
@@ -83,8 +83,10 @@ def pooled(model, threat, splits):
 def aware_against_enumeration(model, threat, splits):
     """With one change to spend, the exact attack on the aware classifier is to try them all."""
     [(train, test)] = splits
-    workshop = Workshop(model, train.instances, train.malicious, threat, REWARD, UTILITIES, None, 0)
-    aware, table = workshop.aware().aware, test.instances
+    trainer = DefenceTrainer(
+        model, train.instances, train.malicious, threat, REWARD, UTILITIES, None, 0
+    )
+    aware, table = trainer.aware().aware, test.instances
     flagged = aware.predict(table)
     for name in table:
         for value in train.instances[name].unique():

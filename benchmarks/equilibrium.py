@@ -7,8 +7,8 @@ import pandas as pd
 from scipy.spatial.distance import cdist
 
 from advgame import FeatureCosts, Utilities
+from advgame.core.progress import track
 from advgame.equilibrium import empirical_equilibrium, nash_equilibrium
-from advgame.progress import track
 from benchmarks.corpora import phishing
 
 

@@ -10,7 +10,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
 from advgame import AddLength, AddWords, Adversary, HardenedClassifier, Synonyms, Utilities
-from advgame.progress import track
+from advgame.core.progress import track
 from benchmarks.corpora import lingspam
 
 UTILITIES = Utilities(1, -10, -1, 1)

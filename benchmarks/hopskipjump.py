@@ -18,8 +18,8 @@ from scipy.spatial.distance import cdist
 from sklearn.naive_bayes import BernoulliNB
 
 from advgame import Adversary, FeatureCosts
+from advgame.core.progress import track
 from advgame.files import split_rows
-from advgame.progress import track
 from benchmarks.corpora import spambase
 
 REPEATS = 5

@@ -10,8 +10,8 @@ from sklearn.feature_selection import SelectKBest, SequentialFeatureSelector, ch
 from sklearn.pipeline import make_pipeline
 
 from advgame import AddWords, AdversaryAwareClassifier, NaiveBayes, Utilities
+from advgame.core.progress import track
 from advgame.measurement import UtilitySelector, classifier_utility
-from advgame.progress import track
 from benchmarks.corpora import lingspam
 
 MODEL = NaiveBayes(utilities=Utilities(false_positive=-10))

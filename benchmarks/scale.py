@@ -25,7 +25,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from advgame import AddLength, FeatureCosts
 from advgame.auditing import audit
-from advgame.progress import track
+from advgame.core.progress import track
 
 VOCABULARY, WORDS_PER_MESSAGE = 200_000, 30
 CATEGORICAL, NUMERIC = [f"c{n}" for n in range(15)], [f"n{n}" for n in range(5)]

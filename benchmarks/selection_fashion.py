@@ -16,7 +16,7 @@ from matplotlib.figure import Figure
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
-from advgame.progress import track
+from advgame.core.progress import track
 from advgame.selection.groups import correlated_groups
 
 PIXELS, IMAGES, TRAINING = 784, 1000, 800

@@ -7,7 +7,7 @@ import nashpy
 import numpy as np
 import pandas as pd
 
-from advgame.progress import track
+from advgame.core.progress import track
 from solvers import solve_zero_sum
 
 

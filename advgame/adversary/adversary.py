@@ -12,13 +12,14 @@ from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer
 
 from advgame.adversary.attack import Attack, join_attacks
-from advgame.adversary.chunk import Attacker, Floats, attack_chunk
+from advgame.adversary.chunk import Attacker, attack_chunk
 from advgame.adversary.counts import CountAttacker
 from advgame.adversary.tables import TableAttacker
 from advgame.adversary.texts import TextAttacker, as_texts
-from advgame.instances import column, count_rows, take
-from advgame.names import require_known
-from advgame.scores import read_margin
+from advgame.core.arrays import Floats
+from advgame.core.instances import column, count_rows, take
+from advgame.core.names import require_known
+from advgame.scores import read_model
 from advgame.scores.steps import refuse, require_columnwise
 from advgame.scores.words import find_text_input
 from advgame.threats import TableThreat, Threat
@@ -80,21 +81,21 @@ class Adversary:
             self.reward = DEFAULT_REWARD
         if np.ndim(self.reward) == 0 and not isinstance(self.reward, str):
             check_cost(self.reward, "the reward")
-        self.margin = margin = read_margin(model, pos_label)
+        self.target = target = read_model(model, pos_label)
         if feature_names is None:
-            feature_names = getattr(margin.first_step, "feature_names_in_", None)
+            feature_names = getattr(target.first_step, "feature_names_in_", None)
         self._names = None if feature_names is None else list(map(str, feature_names))
         self.reference = None if reference is None else _as_instances(reference, False)
         self._locked: frozenset[str] = frozenset()
         self.words: TextAttacker | CountAttacker | None = None
         if isinstance(threat, TableThreat):
-            if isinstance(margin.first_step, CountVectorizer):
-                raise refuse(margin.steps[0], "it reads text, so use a threat such as AddWords()")
-            require_columnwise(margin.steps)
-        elif text := find_text_input(margin, text_column):
-            self.words = TextAttacker(margin, text, threat)
+            if isinstance(target.first_step, CountVectorizer):
+                raise refuse(target.steps[0], "it reads text, so use a threat such as AddWords()")
+            require_columnwise(target.steps)
+        elif text := find_text_input(target, text_column):
+            self.words = TextAttacker(target, text, threat)
         else:
-            self.words = CountAttacker.build(margin, threat, self._names)
+            self.words = CountAttacker.build(target, threat, self._names)
 
     def attack(self, instances: Any, reward: Reward = None, *, overshoot: float = 0.0) -> Attack:
         """Attack texts, or the rows of a DataFrame, an array or a sparse matrix.
@@ -123,7 +124,7 @@ class Adversary:
         chunks = self.chunks(instances, mutable)
         jobs = (
             delayed(attack_chunk)(
-                attacker, self.margin, take(instances, rows), rewards[rows], overshoot, self.method
+                attacker, self.target, take(instances, rows), rewards[rows], overshoot, self.method
             )
             for rows in chunks
         )
@@ -148,11 +149,11 @@ class Adversary:
             return self.words
         assert isinstance(self.threat, TableThreat)
         names = self.column_names(instances)
-        table = TableAttacker.build(self.margin, self.threat, names, instances, self.reference)
+        table = TableAttacker.build(self.target, self.threat, names, instances, self.reference)
         return table.without(self._locked)
 
     def read_instances(self, instances: Any) -> Any:
-        """`instances` in one of the forms that `advgame.instances` handles."""
+        """`instances` in one of the forms that `advgame.core.instances` handles."""
         return _as_instances(instances, self._reads_texts)
 
     def chunks(self, instances: Any, columns: int = 0) -> list[slice]:

@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from advgame.instances import concatenate
+from advgame.core.arrays import Flags, Floats, Values
+from advgame.core.instances import concatenate
 
 _PER_ROW = ("status", "cost", "lower_bound", "score_before", "score_after")
 
@@ -31,24 +32,24 @@ class Attack:
     """
 
     instances: Any
-    status: NDArray[Any]
-    cost: NDArray[np.float64]
-    lower_bound: NDArray[np.float64]
-    score_before: NDArray[np.float64]
-    score_after: NDArray[np.float64]
-    flagged_before: NDArray[np.bool_]
+    status: Values
+    cost: Floats
+    lower_bound: Floats
+    score_before: Floats
+    score_after: Floats
+    flagged_before: Flags
     edits: Any
 
     def __len__(self) -> int:
         return len(self.cost)
 
     @property
-    def flagged_after(self) -> NDArray[np.bool_]:
+    def flagged_after(self) -> Flags:
         """Whether the model still flags what is sent."""
         return np.isinf(self.cost)
 
     @property
-    def evaded(self) -> NDArray[np.bool_]:
+    def evaded(self) -> Flags:
         """Whether the row was flagged and now passes."""
         return self.flagged_before & ~self.flagged_after
 

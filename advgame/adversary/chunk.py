@@ -4,27 +4,25 @@ from collections.abc import Collection
 from typing import Any, Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
 from advgame.adversary.attack import Attack
-from advgame.instances import Rows, take
-from advgame.oracle import Plan
-from advgame.scores import Margin, UnsupportedModelError
+from advgame.core.arrays import Floats, Indices
+from advgame.core.instances import take
+from advgame.scores import Model, UnsupportedModelError
+from advgame.search.additive import Plan
 from solvers import Status
 
 _ATTEMPTS = 6
 _NEGLIGIBLE_DOUBT = 1e-6
-
-type Floats = NDArray[np.float64]
 
 
 class Chunk(Protocol):
     """Rows that have been read: their scores, and how to plan and make edits to them."""
 
     score: Floats
-    doubt: Floats
+    rounding_error: Floats
 
-    def plan(self, rows: Rows, gap: Floats, budget: Floats, method: str) -> Plan: ...
+    def plan(self, rows: Indices, gap: Floats, budget: Floats, method: str) -> Plan: ...
 
     def apply(self, plan: Plan) -> tuple[Any, Floats]:
         """All rows after the plan's edits, and their scores."""
@@ -43,7 +41,7 @@ class Attacker(Protocol):
 
 def attack_chunk(
     attacker: Attacker,
-    margin: Margin,
+    target: Model,
     instances: Any,
     reward: Floats,
     overshoot: float,
@@ -51,30 +49,30 @@ def attack_chunk(
 ) -> Attack:
     """Algorithm 2 of Dalvi et al. on each row.
 
-    The first plan gives the adversary the benefit of any rounding doubt, so its cost is a true
+    The first plan gives the adversary the benefit of any rounding error, so its cost is a true
     lower bound. An edit that `predict` rejects is planned again with room to spare.
     """
     chunk = attacker.read(instances)
-    doubt = chunk.doubt + margin.threshold_doubt
+    rounding_error = chunk.rounding_error + target.threshold_error
     flagged_before = chunk.score > 0
-    if len(borderline := np.flatnonzero(np.abs(chunk.score) <= doubt)):
-        flagged_before[borderline] = margin.flags(take(instances, borderline))
+    if len(borderline := np.flatnonzero(np.abs(chunk.score) <= rounding_error)):
+        flagged_before[borderline] = target.flags(take(instances, borderline))
     plan = Plan.idle(len(reward))
-    rows, room = np.flatnonzero(flagged_before), -doubt
+    rows, room = np.flatnonzero(flagged_before), -rounding_error
     for attempt in range(_ATTEMPTS + 1):
         bound = plan.lower_bound.copy()
         gap = np.maximum(
-            chunk.score + overshoot + room, np.minimum(doubt, _NEGLIGIBLE_DOUBT) * 1e-3
+            chunk.score + overshoot + room, np.minimum(rounding_error, _NEGLIGIBLE_DOUBT) * 1e-3
         )
         if attempt < _ATTEMPTS:
             plan.update(rows, [chunk.plan(rows, gap[rows], reward[rows], method)])
         else:
             plan.update(rows, [Plan.idle(len(rows), Status.UNKNOWN, np.inf)])
         if attempt:
-            plan.doubt(np.isin(np.arange(len(reward)), rows), bound)
+            plan.withdraw_proof(np.isin(np.arange(len(reward)), rows), bound)
         edited, score_after = chunk.apply(plan)
         judged = rows if attempt else np.arange(len(reward))
-        flagged = margin.flags(take(edited, rows) if attempt else edited)
+        flagged = target.flags(take(edited, rows) if attempt else edited)
         rows = judged[flagged != np.isinf(plan.cost[judged])]
         if not len(rows):
             break
@@ -84,8 +82,8 @@ def attack_chunk(
             )
         room = 2 * np.abs(room) + np.maximum(score_after, 0)
     # Where the score is lost in rounding, an edit that gains nothing may still turn the verdict.
-    drowned = (chunk.score + overshoot <= doubt) & (doubt > _NEGLIGIBLE_DOUBT)
-    plan.doubt(flagged_before & (drowned | (not margin.is_known)))
+    drowned = (chunk.score + overshoot <= rounding_error) & (rounding_error > _NEGLIGIBLE_DOUBT)
+    plan.withdraw_proof(flagged_before & (drowned | (not target.is_known)))
     return Attack(
         edited,
         plan.status,

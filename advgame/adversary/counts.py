@@ -9,31 +9,31 @@ import pandas as pd
 from scipy import sparse
 
 from advgame.adversary.attack import edit_table
-from advgame.adversary.chunk import Floats
-from advgame.instances import Rows, canonical_csr, narrow_indices
-from advgame.oracle import Plan, WordEdits, WordOracle, index_edits
-from advgame.scores import Margin
+from advgame.core.arrays import Floats, Indices
+from advgame.core.instances import canonical_csr, narrow_indices
+from advgame.scores import Model
 from advgame.scores.words import read_matrix_score
+from advgame.search.additive import Plan, WordEdits, WordOracle, index_edits
 from advgame.threats import AddWords, RemoveWords, TextThreat
 
 
 @dataclass(frozen=True)
 class CountAttacker:
-    margin: Margin
+    target: Model
     oracle: WordOracle
     width: int
 
     @classmethod
-    def build(cls, margin: Margin, threat: TextThreat, words: Sequence[str] | None) -> Self:
-        score = read_matrix_score(margin)
+    def build(cls, target: Model, threat: TextThreat, words: Sequence[str] | None) -> Self:
+        score = read_matrix_score(target)
         width = len(score.weight)
         words = column_words(threat, words, width)
         edits = index_edits(threat.word_moves(words), words, repeat=score.counts_words)
-        return cls(margin, WordOracle(score, edits), width)
+        return cls(target, WordOracle(score, edits), width)
 
     def without(self, features: Collection[str]) -> "CountAttacker":
         oracle = WordOracle(self.oracle.score, self.oracle.edits.without(features))
-        return CountAttacker(self.margin, oracle, self.width)
+        return CountAttacker(self.target, oracle, self.width)
 
     def read(self, instances: Any) -> "_Counts":
         return _Counts(self, instances)
@@ -63,14 +63,17 @@ class _Counts:
             raise ValueError(
                 "the model takes word counts; to attack texts, put its vectoriser in a pipeline"
             )
-        actual, doubt = attacker.margin.measure(instances)
+        actual, rounding_error = attacker.target.measure(instances)
         counts = canonical_csr(instances)
         counts.resize(counts.shape[0], len(oracle.edits.lexicon))
         self.counts = counts
-        self.score, self.doubt = oracle.score(counts), oracle.score.doubt_of(counts) + doubt
+        self.score, self.rounding_error = (
+            oracle.score(counts),
+            oracle.score.rounding_error_of(counts) + rounding_error,
+        )
         if (
             np.any(counts.data < 0)
-            or not np.all(np.abs(self.score - actual) <= self.doubt)
+            or not np.all(np.abs(self.score - actual) <= self.rounding_error)
             or (np.any(oracle.edits.old >= 0) and np.any(counts.data % 1))
         ):
             raise ValueError(
@@ -78,7 +81,7 @@ class _Counts:
                 "does not apply; price their columns with FeatureCosts"
             )
 
-    def plan(self, rows: Rows, gap: Floats, budget: Floats, method: str) -> Plan:
+    def plan(self, rows: Indices, gap: Floats, budget: Floats, method: str) -> Plan:
         return self._oracle.solve(self.counts[rows], gap, budget, method)
 
     def apply(self, plan: Plan) -> tuple[Any, Floats]:

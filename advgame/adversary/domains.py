@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from scipy import sparse
 
-from advgame.instances import column
-from advgame.names import require_known
-from advgame.scores import Margin
+from advgame.core.arrays import Values
+from advgame.core.instances import column
+from advgame.core.names import require_known
+from advgame.scores import Model
 from advgame.scores.cases import Cases, read_cases
 from advgame.threats.moves import MAX_SEEN_VALUES, Domain
 
@@ -19,9 +19,9 @@ from advgame.threats.moves import MAX_SEEN_VALUES, Domain
 class Domains(Mapping[str, Domain]):
     """Each column's known values, worked out only for the columns that a threat asks about."""
 
-    def __init__(self, margin: Margin, positions: Mapping[str, int], table: Any, reference: Any):
+    def __init__(self, target: Model, positions: Mapping[str, int], table: Any, reference: Any):
         self._positions, self._table, self._reference = positions, table, reference
-        first = margin.first_step
+        first = target.first_step
         fitted = list(getattr(first, "feature_names_in_", positions))
         if len(fitted) != getattr(first, "n_features_in_", len(fitted)):
             raise ValueError(
@@ -30,7 +30,7 @@ class Domains(Mapping[str, Domain]):
             )
         if not isinstance(table, pd.DataFrame):
             fitted = list(positions)
-        self._cases = dict(zip(fitted, read_cases(margin, len(fitted)), strict=True))
+        self._cases = dict(zip(fitted, read_cases(target, len(fitted)), strict=True))
 
     def __getitem__(self, name: str) -> Domain:
         cases, closed, monotone = self._cases.get(name, Cases(np.empty(0)))
@@ -44,7 +44,7 @@ class Domains(Mapping[str, Domain]):
             seen, complete = np.arange(2).astype(seen.dtype), True
         return Domain(seen, False, complete, "monotone" if monotone else "any")
 
-    def _seen(self, name: str) -> NDArray[Any]:
+    def _seen(self, name: str) -> Values:
         """The column's values in the reference, or else in the table, sorted and thinned."""
         source = self._table if self._reference is None else self._reference
         position = self._positions[name]
@@ -80,7 +80,7 @@ class Domains(Mapping[str, Domain]):
         return len(self._positions)
 
 
-def _with_cases(seen: NDArray[Any], cases: NDArray[Any]) -> NDArray[Any]:
+def _with_cases(seen: Values, cases: Values) -> Values:
     """A column of integers, in training as now, cannot reach a bin between two of them."""
     if not len(cases):
         return seen

@@ -7,22 +7,21 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from advgame.adversary.attack import edit_table
-from advgame.adversary.chunk import Floats
 from advgame.adversary.domains import Domains
-from advgame.instances import Rows, column, concatenate, replace_cells, take
-from advgame.names import require_known
-from advgame.oracle import ColumnOptions, Plan, solve_columns
-from advgame.oracle.columns import first_edits
-from advgame.scores import Margin
+from advgame.core.arrays import Floats, Indices, Values
+from advgame.core.instances import column, concatenate, replace_cells, take
+from advgame.core.names import require_known
+from advgame.scores import Model
+from advgame.search.additive import ColumnOptions, Plan, solve_columns
+from advgame.search.additive.columns import first_edits
 from advgame.threats import ColumnMoves, Rule, TableThreat
 from advgame.threats.moves import MAX_MOVES_PER_FEATURE
 
 _PROBE_CELLS = 2_000_000
 _TERM_STEP = 2.0**-40
-# A probe's rounding doubt is generous, and every row inherits the worst probe's; so take less.
+# A probe's rounding error is generous, and every row inherits the worst probe's; so take less.
 _SHARE_OF_PROBE_DOUBT = 1e-3
 
 
@@ -30,21 +29,21 @@ _SHARE_OF_PROBE_DOUBT = 1e-3
 class TableAttacker:
     """`positions` places every column by name; `moves` has those that can change."""
 
-    margin: Margin
+    target: Model
     positions: Mapping[str, int]
     moves: Mapping[str, ColumnMoves]
     rules: Sequence[Rule]
 
     @classmethod
     def build(
-        cls, margin: Margin, threat: TableThreat, names: Sequence[str], table: Any, reference: Any
+        cls, target: Model, threat: TableThreat, names: Sequence[str], table: Any, reference: Any
     ) -> Self:
         positions = {name: position for position, name in enumerate(names)}
         if len(positions) != table.shape[1]:
             raise ValueError(
                 f"mismatched lengths: {table.shape[1]} columns, {len(positions)} distinct names"
             )
-        moves = dict(threat.column_moves(Domains(margin, positions, table, reference)))
+        moves = dict(threat.column_moves(Domains(target, positions, table, reference)))
         rules = getattr(threat, "rules", ())
         for name in [*moves, *(name for rule in rules for name in rule.named)]:
             require_known(str(name), positions, "column")
@@ -54,7 +53,7 @@ class TableAttacker:
                     f"column {name!r} has {np.size(found.values):,} moves, over the limit of "
                     f"{MAX_MOVES_PER_FEATURE:,}"
                 )
-        return cls(margin, positions, {name: moves[name] for name in names if name in moves}, rules)
+        return cls(target, positions, {name: moves[name] for name in names if name in moves}, rules)
 
     def without(self, features: Collection[str]) -> "TableAttacker":
         for name in features:
@@ -68,7 +67,7 @@ class TableAttacker:
 class _Table:
     def __init__(self, attacker: TableAttacker, table: Any) -> None:
         self._attacker, self._table = attacker, table
-        self.score, self.doubt = attacker.margin.measure(table)
+        self.score, self.rounding_error = attacker.target.measure(table)
         self._options = self._probe()
         ruled = {str(name) for rule in attacker.rules for name in rule.named}
         self._ruled = {name: column(table, attacker.positions[name]) for name in ruled}
@@ -82,10 +81,10 @@ class _Table:
                 current = column(table, position)
                 columns.append((name, current, *code_values(current, moves[name].values)))
         values = {self._attacker.positions[name]: distinct for name, _, _, distinct in columns}
-        # The row with the least rounding doubt gives the cleanest differences.
-        probed = probe_columns(table, int(np.argmin(self.doubt)), values, self._measure)
-        self.doubt += _SHARE_OF_PROBE_DOUBT * sum(p[:, 1].max() for p in probed)
-        self.doubt += _TERM_STEP * len(columns)
+        # The row with the least rounding error gives the cleanest differences.
+        probed = probe_columns(table, int(np.argmin(self.rounding_error)), values, self._measure)
+        self.rounding_error += _SHARE_OF_PROBE_DOUBT * sum(p[:, 1].max() for p in probed)
+        self.rounding_error += _TERM_STEP * len(columns)
         return [
             ColumnOptions(name, now, terms[: len(now)], moves[name], terms[len(now) :])
             for (name, now, codes, _), by_value in zip(columns, probed, strict=True)
@@ -93,9 +92,9 @@ class _Table:
         ]
 
     def _measure(self, table: Any) -> Floats:
-        return np.column_stack(self._attacker.margin.measure(table))
+        return np.column_stack(self._attacker.target.measure(table))
 
-    def plan(self, rows: Rows, gap: Floats, budget: Floats, method: str) -> Plan:
+    def plan(self, rows: Indices, gap: Floats, budget: Floats, method: str) -> Plan:
         plan = solve_columns(
             self._options,
             gap,
@@ -114,7 +113,7 @@ class _Table:
             if not moves.complete
         ]
         if floors:
-            plan.doubt(np.minimum(plan.cost, budget) > min(floors), min(floors))
+            plan.withdraw_proof(np.minimum(plan.cost, budget) > min(floors), min(floors))
         return plan
 
     def apply(self, plan: Plan) -> tuple[Any, Floats]:
@@ -138,14 +137,14 @@ class _Table:
         edits = edit_table(row, name, old, new, np.ones_like(row), cost)
         return edits.sort_values("row", kind="stable", ignore_index=True)
 
-    def _by_column(self, plan: Plan) -> Iterator[tuple[ColumnOptions, Rows, NDArray[Any]]]:
+    def _by_column(self, plan: Plan) -> Iterator[tuple[ColumnOptions, Indices, Values]]:
         firsts = first_edits(self._options)
         for options, first, last in zip(self._options, firsts, firsts[1:], strict=False):
             if (made := (first <= plan.edit) & (plan.edit < last)).any():
                 yield options, plan.row[made], plan.edit[made] - first
 
 
-def code_values(current: NDArray[Any], offered: Any) -> tuple[Rows, NDArray[Any]]:
+def code_values(current: Values, offered: Any) -> tuple[Indices, Values]:
     """The codes of both, end to end, and their values. An encoder tells None from NaN."""
     offered = np.asarray(offered)
     numeric = current.dtype.kind in "iuf" and offered.dtype.kind in "iuf"
@@ -160,12 +159,12 @@ def code_values(current: NDArray[Any], offered: Any) -> tuple[Rows, NDArray[Any]
     return codes, both[first]
 
 
-def _objects(values: NDArray[Any]) -> NDArray[Any]:
+def _objects(values: Values) -> Values:
     return np.asarray(pd.Series(values, dtype=object))
 
 
 def probe_columns(
-    table: Any, base: int, values: Mapping[int, NDArray[Any]], measure: Callable[[Any], Any]
+    table: Any, base: int, values: Mapping[int, Values], measure: Callable[[Any], Any]
 ) -> list[Any]:
     """For each position in `values`, `measure` of row `base` with that column set to each value."""
     firsts = np.cumsum([0, *map(len, values.values())])
@@ -180,7 +179,7 @@ def probe_columns(
     return [joined[first:last] for first, last in pairwise(firsts)]
 
 
-def steady_terms(scores: Floats, targets: Rows) -> Floats:
+def steady_terms(scores: Floats, targets: Indices) -> Floats:
     """A column's probed scores less that of its first move, cleared of the base row's rounding.
 
     That noise would otherwise break ties between moves, differently from batch to batch.

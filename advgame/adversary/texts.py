@@ -8,16 +8,16 @@ import numpy as np
 import pandas as pd
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 
-from advgame.adversary.chunk import Floats
 from advgame.adversary.counts import describe_words
-from advgame.instances import Rows, column, replace_cells
-from advgame.oracle import Plan, WordEdits, WordOracle, index_edits
-from advgame.oracle.search import WordSearch
-from advgame.scores import Margin
+from advgame.core.arrays import Floats, Indices
+from advgame.core.instances import column, replace_cells
+from advgame.scores import Model
 from advgame.scores.words import TextInput, read_text_score
-from advgame.text.reader import Reader
-from advgame.text.rewrite import rewrite
-from advgame.text.tokenizer import Tokenizer
+from advgame.search.additive import Plan, WordEdits, WordOracle, index_edits
+from advgame.search.normalised import WordSearch
+from advgame.spaces.text.reader import Reader
+from advgame.spaces.text.rewrite import rewrite
+from advgame.spaces.text.tokenizer import Tokenizer
 from advgame.threats import TextThreat, WordMoves
 from advgame.threats.words import respell_protected
 
@@ -25,10 +25,10 @@ from advgame.threats.words import respell_protected
 class TextAttacker:
     """`oracle` is a `WordOracle` where the score is additive, and otherwise a `WordSearch`."""
 
-    def __init__(self, margin: Margin, text: TextInput, threat: TextThreat) -> None:
+    def __init__(self, target: Model, text: TextInput, threat: TextThreat) -> None:
         vectorizer = text.vectorizer
-        self.margin, self.column = margin, text.column
-        self.score = read_text_score(margin, text)
+        self.target, self.column = target, text.column
+        self.score = read_text_score(target, text)
         tokenizer = Tokenizer(vectorizer)
         terms = _terms(vectorizer.vocabulary_)
         ignored = tokenizer.ignores(terms)
@@ -85,14 +85,14 @@ class _Texts:
         )
         self._occurrences = attacker.reader.read(self._texts)
         self.counts = self._occurrences.counts(len(attacker.reader.lexicon))
-        self.doubt = attacker.score.doubt_of(self.counts)
+        self.rounding_error = attacker.score.rounding_error_of(self.counts)
         if attacker.counts_give_score and self._position is None:
             self.score = attacker.oracle.score(self.counts)
         else:
-            self.score, doubt = attacker.margin.measure(instances)
-            self.doubt += doubt
+            self.score, rounding_error = attacker.target.measure(instances)
+            self.rounding_error += rounding_error
 
-    def plan(self, rows: Rows, gap: Floats, budget: Floats, method: str) -> Plan:
+    def plan(self, rows: Indices, gap: Floats, budget: Floats, method: str) -> Plan:
         attacker, counts = self._attacker, self.counts[rows]
         if isinstance(attacker.oracle, WordOracle):
             plan = attacker.oracle.solve(counts, gap, budget, method)
@@ -102,7 +102,7 @@ class _Texts:
                 terms = attacker.ngram_counter.transform(self._texts[row] for row in rows)
             plan = attacker.oracle.solve(terms, counts, gap, budget)
         if not attacker.knows_every_word and isinstance(attacker.oracle, WordOracle):
-            plan.doubt(np.ones(len(rows), np.bool_))
+            plan.withdraw_proof(np.ones(len(rows), np.bool_))
         return plan
 
     def apply(self, plan: Plan) -> tuple[Any, Floats]:
@@ -111,9 +111,9 @@ class _Texts:
         edited = self.rewritten(row, oracle.edits.old[edit], oracle.edits.new[edit])
         if attacker.counts_give_score and attacker.knows_every_word:
             return edited, self.score - oracle.gain(self.counts, plan)
-        return edited, attacker.margin(edited)
+        return edited, attacker.target(edited)
 
-    def rewritten(self, row: Rows, old: Rows, new: Rows) -> Any:
+    def rewritten(self, row: Indices, old: Indices, new: Indices) -> Any:
         """All rows, after one occurrence of word `old[i]` in `row[i]` becomes word `new[i]`."""
         reader = self._attacker.reader
         return self._in_given_form(rewrite(self._texts, reader, self._occurrences, row, old, new))

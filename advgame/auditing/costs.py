@@ -5,14 +5,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from advgame.adversary import Adversary, Attack
-from advgame.instances import take
-from advgame.progress import track
+from advgame.core.arrays import Floats
+from advgame.core.instances import take
+from advgame.core.progress import track
 from solvers import Status
-
-type Floats = NDArray[np.float64]
 
 
 def cheapest_evasions(

@@ -11,7 +11,7 @@ import pandas as pd
 
 from advgame.adversary import Adversary, Attack
 from advgame.adversary.texts import TextAttacker, as_texts
-from advgame.instances import column
+from advgame.core.instances import column
 
 # Aligning two texts can take time in the square of their words.
 MAX_ALIGNED_WORDS = 3000

@@ -12,9 +12,9 @@ from numpy.typing import ArrayLike
 
 from advgame.auditing.costs import quantile
 from advgame.auditing.examples import Example
+from advgame.core.arrays import Indices
+from advgame.core.utilities import Utilities
 from advgame.files import write_atomically, write_csv
-from advgame.instances import Rows
-from advgame.utilities import Utilities
 
 _QUANTILES = {"min": 0.0, "q25": 0.25, "median": 0.5, "q75": 0.75, "max": 1.0}
 
@@ -61,7 +61,7 @@ class Audit:
 
     results: Any
     fixes: Any
-    retried: Rows
+    retried: Indices
     examples: list[Example]
     utilities: Utilities
     max_budget: float
@@ -146,7 +146,7 @@ class Audit:
         self, *arguments: Any, false_positive_rate: float = 0.01, **options: Any
     ) -> Self:
         """This audit with `compare_defences(*arguments, **options)`, under its own utilities."""
-        from advgame.comparison import compare_defences
+        from advgame.auditing.comparison import compare_defences
 
         options |= {"utilities": self.utilities, "false_positive_rate": false_positive_rate}
         table = compare_defences(*arguments, **options)

@@ -8,8 +8,9 @@ from joblib import Parallel, delayed
 
 from advgame.adversary import Adversary, Attack
 from advgame.auditing.costs import cheapest_evasions, quantile
-from advgame.instances import Rows, take
-from advgame.progress import track
+from advgame.core.arrays import Indices
+from advgame.core.instances import take
+from advgame.core.progress import track
 
 MOST_WORDS_TOGETHER = 100
 # Below this, starting workers takes longer than the work.
@@ -73,7 +74,7 @@ def _choose_locks(ranked: list[str], leading: int, words: bool) -> list[tuple[st
     return [lock for lock in dict.fromkeys(locks) if lock]
 
 
-def _rows_that_need(features: tuple[str, ...], adversary: Adversary, edits: Any) -> Rows:
+def _rows_that_need(features: tuple[str, ...], adversary: Adversary, edits: Any) -> Indices:
     if adversary.words is None:
         barred = edits["feature"].isin(features)
     else:

@@ -6,19 +6,20 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from advgame.adversary.adversary import Adversary, Reward
 from advgame.auditing.costs import cheapest_evasions, name_outcomes
 from advgame.auditing.examples import pick_examples
 from advgame.auditing.findings import Audit, Origin
 from advgame.auditing.locks import lock_features, no_locks
-from advgame.instances import count_rows, take
-from advgame.oracle import WordOracle
-from advgame.scores import Margin
+from advgame.core.arrays import Flags
+from advgame.core.instances import count_rows, take
+from advgame.core.utilities import Utilities
+from advgame.scores import Model
+from advgame.search.additive import WordOracle
 from advgame.threats import TableThreat, Threat
 from advgame.threats.moves import check_cost
-from advgame.utilities import Utilities
 
 MAX_RETRIED_ROWS = 20_000
 _COLUMNS = ["malicious", "outcome", "score", "reward", "cost", "lower_bound", "edits"]
@@ -73,7 +74,7 @@ def audit(
         reference = instances
     adversary = Adversary(model, threat, reward, reference=reference, **options)
     instances = adversary.read_instances(instances)
-    malicious = _find_malicious(labels, count_rows(instances), adversary.margin)
+    malicious = _find_malicious(labels, count_rows(instances), adversary.target)
     rewards = adversary.rewards(instances, where=malicious)
     max_budget = _choose_max_budget(adversary, float(rewards.max()), max_budget)
 
@@ -97,24 +98,24 @@ def audit(
     held = results["outcome"].isin(["caught", "unknown"]).sum()
     regained = fixes["stopped"].astype(float) * len(evaded) / max(1, len(retried))
     fixes.insert(4, "detection", (held + regained) / malicious.sum())
-    own = (getattr(part, "utilities", None) for part in (model, adversary.margin.classifier))
+    own = (getattr(part, "utilities", None) for part in (model, adversary.target.classifier))
     utilities = utilities or next(filter(None, own), Utilities())
     origin = _describe(adversary, instances, malicious)
     return Audit(results, fixes, retried, shown, utilities, max_budget, on_table, origin)
 
 
-def _find_malicious(labels: ArrayLike, rows: int, margin: Margin) -> NDArray[np.bool_]:
+def _find_malicious(labels: ArrayLike, rows: int, target: Model) -> Flags:
     labels = np.asarray(labels)
     if labels.shape != (rows,):
         raise ValueError(f"mismatched lengths: {labels.size} labels for {rows} rows")
-    classes = margin.classifier.classes_.tolist()
+    classes = target.classifier.classes_.tolist()
     strangers = [label for label in pd.unique(labels).tolist() if label not in classes]
     if strangers and labels.dtype != np.bool_:
         raise ValueError(f"the label {strangers[0]!r} is not one of the model's classes {classes}")
     is_mask = labels.dtype == np.bool_ and set(classes) != {0, 1}
-    malicious: NDArray[np.bool_] = labels if is_mask else labels == margin.malicious
+    malicious: Flags = labels if is_mask else labels == target.malicious
     if not malicious.any():
-        raise ValueError(f"no row is of the malicious class, {str(margin.malicious)!r}")
+        raise ValueError(f"no row is of the malicious class, {str(target.malicious)!r}")
     return malicious
 
 
@@ -126,13 +127,13 @@ def _choose_max_budget(adversary: Adversary, reward: float, given: float | None)
     return 2 * reward if isinstance(oracle, WordOracle) and oracle.may_need_highs else math.inf
 
 
-def _describe(adversary: Adversary, instances: Any, malicious: NDArray[np.bool_]) -> Origin:
-    margin, rows, positives = adversary.margin, len(malicious), int(malicious.sum())
-    steps = [*(step for _, step in margin.steps), margin.classifier]
+def _describe(adversary: Adversary, instances: Any, malicious: Flags) -> Origin:
+    target, rows, positives = adversary.target, len(malicious), int(malicious.sum())
+    steps = [*(step for _, step in target.steps), target.classifier]
     return Origin(
         rows,
         positives,
-        f"{rows:,} rows, {positives:,} malicious (class {margin.malicious}) "
+        f"{rows:,} rows, {positives:,} malicious (class {target.malicious}) "
         f"and {rows - positives:,} legitimate.",
         " + ".join(type(step).__name__ for step in steps),
         shorten(repr(adversary.threat), 300, placeholder=" ..."),

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy.special import expit
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.frozen import FrozenEstimator
@@ -19,12 +19,12 @@ from advgame.adversary import Adversary
 from advgame.aware.decision import Decider
 from advgame.aware.explanation import Explanation, explain_rows
 from advgame.aware.likelihood import Likelihood
-from advgame.aware.tables import TableSpace
-from advgame.aware.undos import Floats
-from advgame.aware.words import WordSpace
-from advgame.instances import count_rows, take
+from advgame.aware.tables import TableOrigins
+from advgame.aware.words import WordOrigins
+from advgame.core.arrays import Floats, Values
+from advgame.core.instances import count_rows, take
+from advgame.core.names import require_known
 from advgame.naive_bayes import NaiveBayes
-from advgame.names import require_known
 from advgame.threats import AddWords, Threat
 
 
@@ -120,7 +120,7 @@ class AdversaryAwareClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[
         aware._assume(background or {})
         return aware
 
-    def predict(self, X: Any) -> NDArray[Any]:
+    def predict(self, X: Any) -> Values:
         """The class of the highest expected utility, of shape (n,)."""
         flagged = self.bounds(X, until="decision").flagged.to_numpy()
         return np.asarray(self.classes_[(flagged == (self._sign > 0)).astype(np.intp)])
@@ -163,7 +163,7 @@ class AdversaryAwareClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[
         return int(self.estimator_.n_features_in_)
 
     @property
-    def feature_names_in_(self) -> NDArray[Any]:
+    def feature_names_in_(self) -> Values:
         return np.asarray(self.estimator_.feature_names_in_)
 
     @property
@@ -172,7 +172,7 @@ class AdversaryAwareClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[
 
     @property
     def _sign(self) -> int:
-        return self.adversary_.margin.sign
+        return self.adversary_.target.sign
 
     def _adopt(self, model: Any) -> None:
         adversary = Adversary(
@@ -183,12 +183,12 @@ class AdversaryAwareClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[
             pos_label=self.pos_label,
             feature_names=self.feature_names,
         )
-        likelihood = Likelihood.of(adversary.margin)
-        self._space: WordSpace | TableSpace
+        likelihood = Likelihood.of(adversary.target)
+        self._space: WordOrigins | TableOrigins
         if adversary.words is None:
-            self._space = TableSpace(adversary, likelihood)
+            self._space = TableOrigins(adversary, likelihood)
         else:
-            self._space = WordSpace(adversary.words, likelihood, self.method)
+            self._space = WordOrigins(adversary.words, likelihood, self.method)
         self.estimator_ = model.estimator if isinstance(model, FrozenEstimator) else model
         self.adversary_, self.classes_ = adversary, likelihood.classifier.classes_
 
@@ -200,8 +200,8 @@ class AdversaryAwareClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[
         check_is_fitted(self)
         self._check_parameters()
         require_known(str(goal), ("decision", "probability", "mass"), "goal")
-        exact, margin = self.preimage == "exact", self.adversary_.margin
-        return Decider(self._space, margin, self.attack_rate, exact, self.max_queries, goal)
+        exact, target = self.preimage == "exact", self.adversary_.target
+        return Decider(self._space, target, self.attack_rate, exact, self.max_queries, goal)
 
     def _read(self, X: Any) -> Any:
         instances = self.adversary_.read_instances(X)

@@ -2,15 +2,13 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from advgame.aware.undos import Floats
-from advgame.oracle import ColumnOptions
-from advgame.oracle.plan import Indices
+from advgame.core.arrays import Floats, Indices, Values
+from advgame.search.additive import ColumnOptions
 from advgame.threats import ColumnMoves
 
 _MOST_CHECKED_DETOURS = 2_000_000
@@ -38,7 +36,7 @@ class Column:
 
     name: str
     moves: ColumnMoves
-    values: NDArray[Any]
+    values: Values
     term: Floats
     origins: Indices
     targets: Indices
@@ -50,7 +48,7 @@ class Column:
         cls,
         name: str,
         moves: ColumnMoves,
-        values: NDArray[Any],
+        values: Values,
         terms: Terms,
         known: Indices,
         targets: Indices,
@@ -63,7 +61,7 @@ class Column:
         origins = listed[starts + sizes // 2]
         return cls(name, moves, values, terms.score, origins, targets, first[kind], closed)
 
-    def place(self, cells: NDArray[Any]) -> Indices:
+    def place(self, cells: Values) -> Indices:
         """The place of each cell's value in `values`, or -1."""
         both = pd.concat([pd.Series(self.values), pd.Series(cells)])
         codes = pd.factorize(both, use_na_sentinel=False)[0][len(self.values) :]

@@ -8,11 +8,12 @@ import pandas as pd
 from scipy.special import log_expit
 
 from advgame.aware.mass import Effort, Mass, weigh
-from advgame.aware.tables import TableSpace
-from advgame.aware.undos import Flags, Floats, Observed
-from advgame.aware.words import WordSpace
-from advgame.instances import take
-from advgame.scores import Margin
+from advgame.aware.tables import TableOrigins
+from advgame.aware.undos import Observed
+from advgame.aware.words import WordOrigins
+from advgame.core.arrays import Flags, Floats
+from advgame.core.instances import take
+from advgame.scores import Model
 
 # Bounds this close, as logarithms of a probability, are the same number.
 _SAME_PROBABILITY = 1e-12
@@ -22,8 +23,8 @@ _SAME_PROBABILITY = 1e-12
 class Decider:
     """`goal` says how far to narrow the bounds: to a "decision", a "probability" or the "mass"."""
 
-    space: WordSpace | TableSpace
-    margin: Margin
+    space: WordOrigins | TableOrigins
+    target: Model
     attack_rate: float
     combine: bool
     max_queries: int
@@ -37,11 +38,11 @@ class Decider:
         observed = self.space.observe(instances, reward)
         score = observed.score
         flagged = score > 0
-        doubt = observed.doubt + self.margin.threshold_doubt
-        if len(borderline := np.flatnonzero(np.abs(score) <= doubt)):
-            flagged[borderline] = self.margin.flags(take(instances, borderline))
+        rounding_error = observed.rounding_error + self.target.threshold_error
+        if len(borderline := np.flatnonzero(np.abs(score) <= rounding_error)):
+            flagged[borderline] = self.target.flags(take(instances, borderline))
             # The plain model's own verdict settles which side of zero these are on.
-            score[borderline] = np.where(flagged, 2 * doubt, 0)[borderline]
+            score[borderline] = np.where(flagged, 2 * rounding_error, 0)[borderline]
         mass = weigh(observed, flagged, Effort(self._settled, self.max_queries, self.combine, top))
         lower, upper = (self._shifted(score, bound) for bound in (mass.lower, mass.upper))
         table = {
@@ -57,7 +58,7 @@ class Decider:
 
     def log_odds(self, score: Floats) -> Floats:
         """The log odds of the malicious class: the score, with the threshold put back."""
-        return score + self.margin.sign * self.margin.threshold
+        return score + self.target.sign * self.target.threshold
 
     def _shifted(self, score: Floats, log_mass: Floats) -> Floats:
         """The score once P(x | +) is replaced by (1 - rate) P(x | +) + rate P_A(x | +)."""

@@ -9,7 +9,7 @@ import pandas as pd
 from advgame.adversary import Adversary
 from advgame.aware.decision import Decider
 from advgame.aware.mass import count_moves
-from advgame.instances import take
+from advgame.core.instances import take
 
 
 @dataclass(frozen=True, repr=False, eq=False)

@@ -4,12 +4,12 @@ from dataclasses import dataclass, fields
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn.feature_extraction.text import TfidfTransformer, TfidfVectorizer
 from sklearn.naive_bayes import BernoulliNB, CategoricalNB, MultinomialNB
 
+from advgame.core.arrays import Floats
 from advgame.naive_bayes import NaiveBayes
-from advgame.scores import Margin, UnsupportedModelError
+from advgame.scores import Model, UnsupportedModelError
 
 _EVENT_MODELS = {
     BernoulliNB: "bernoulli",
@@ -19,8 +19,8 @@ _EVENT_MODELS = {
 
 
 @dataclass(frozen=True)
-class Likelihood(Margin):
-    """A margin that measures log P(x, malicious), so that the same probes read its terms.
+class Likelihood(Model):
+    """A target that measures log P(x, malicious), so that the same probes read its terms.
 
     For multinomial models it leaves out the multinomial coefficient, as scikit-learn does.
     """
@@ -28,8 +28,8 @@ class Likelihood(Margin):
     event_model: str = "bernoulli"
 
     @classmethod
-    def of(cls, margin: Margin) -> Self:
-        classifier = margin.classifier
+    def of(cls, target: Model) -> Self:
+        classifier = target.classifier
         if isinstance(classifier, NaiveBayes):
             kinds = [classifier.event_model]
         else:
@@ -40,13 +40,13 @@ class Likelihood(Margin):
                 "probability of each instance, which NaiveBayes, BernoulliNB, MultinomialNB and "
                 "CategoricalNB give; for a linear model, use HardenedClassifier"
             )
-        for name, step in margin.steps:
+        for name, step in target.steps:
             if isinstance(step, TfidfVectorizer | TfidfTransformer):
                 raise UnsupportedModelError(
                     f"cannot make the model adversary-aware: {name!r} ({type(step).__name__}) "
                     "gives weights, which have no probability; use CountVectorizer"
                 )
-        parts = {field.name: getattr(margin, field.name) for field in fields(margin)}
+        parts = {field.name: getattr(target, field.name) for field in fields(target)}
         return cls(**parts, event_model=kinds[0])
 
     @property
@@ -59,7 +59,7 @@ class Likelihood(Margin):
             instances = transformer.transform(instances)
         return instances
 
-    def measure(self, instances: Any) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    def measure(self, instances: Any) -> tuple[Floats, Floats]:
         joint = self.classifier.predict_joint_log_proba(self.transform(instances))
         malicious = joint[:, int(self.sign > 0)]
         return malicious, 1e-12 * (1 + np.abs(malicious))

@@ -10,8 +10,8 @@ import numpy as np
 from scipy import sparse
 
 from advgame.aware.search import Search, Verdict
-from advgame.aware.undos import Answers, Flags, Floats, Observed, Undos
-from advgame.oracle.plan import Indices
+from advgame.aware.undos import Answers, Observed, Undos
+from advgame.core.arrays import Flags, Floats, Indices
 
 _CELLS_AT_ONCE = 1_000_000
 _QUERIES_IN_MEMORY = 200_000
@@ -53,7 +53,7 @@ def weigh(observed: Observed, flagged: Flags, effort: Effort) -> Mass:
     if len(rows := np.flatnonzero(flagged & ~effort.settled(score, mass.lower, mass.upper))):
         mass.lower[rows] = mass.upper[rows] = np.where(observed.can_evade(rows), -np.inf, 0)
         mass.queries[rows] = 1
-    shortfall = np.where(flagged, -np.inf, score - observed.doubt)
+    shortfall = np.where(flagged, -np.inf, score - observed.rounding_error)
     counts = observed.moves.count(observed.features, shortfall)
     for rows in _blocks(np.flatnonzero(counts), counts):
         row, move = observed.moves.suspected(observed.features[rows], shortfall[rows])

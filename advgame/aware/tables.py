@@ -10,30 +10,29 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from scipy import sparse
 from scipy.special import gammaln
 
 from advgame.adversary import Adversary
 from advgame.adversary.domains import Domains
 from advgame.adversary.tables import TableAttacker
-from advgame.aware.layout import Layout
 from advgame.aware.likelihood import Likelihood
-from advgame.aware.undos import Answers, Flags, Floats, Undos, gap_of
-from advgame.instances import column, replace_cells, take
-from advgame.oracle import ColumnOptions, Plan, solve_columns
-from advgame.oracle.columns import first_edits
-from advgame.oracle.plan import Indices
+from advgame.aware.undos import Answers, Undos, gap_of
+from advgame.aware.value_index import ValueIndex
+from advgame.core.arrays import Flags, Floats, Indices, Values
+from advgame.core.instances import column, replace_cells, take
+from advgame.search.additive import ColumnOptions, Plan, solve_columns
+from advgame.search.additive.columns import first_edits
 from solvers import Status
 
 
 @dataclass
-class TableSpace:
-    """Probing the model is slow, so a layout serves until a table holds a value that it lacks."""
+class TableOrigins:
+    """Probing the model is slow, so an index serves until a table holds a value that it lacks."""
 
     adversary: Adversary
     likelihood: Likelihood
-    _latest: Layout | None = None
+    _latest: ValueIndex | None = None
 
     def background(self, instances: Any) -> dict[str, Any]:
         """The training values of the columns that can change, unless an encoder lists them."""
@@ -51,24 +50,24 @@ class TableSpace:
 
     def observe(self, instances: Any, reward: Floats) -> "_ObservedTable":
         # Measuring first lets the model refuse a table that is not of its kind.
-        measured, layout = self.adversary.margin.measure(instances), self._latest
+        measured, index = self.adversary.target.measure(instances), self._latest
         names = self.adversary.column_names(instances)
-        fits = layout is not None and list(layout.attacker.positions) == names
-        held = layout.number(instances) if layout and fits else None
-        if layout is None or held is None:
+        fits = index is not None and list(index.attacker.positions) == names
+        held = index.number(instances) if index and fits else None
+        if index is None or held is None:
             attacker, domains = self._read(instances)
-            layout = Layout(attacker, domains, self.likelihood, instances)
-            held = layout.number(instances)
+            index = ValueIndex(attacker, domains, self.likelihood, instances)
+            held = index.number(instances)
             assert held is not None
-            if self.adversary.reference is not None or all(c.closed for c in layout.columns):
-                self._latest = layout
-        return _ObservedTable(layout, instances, held, *measured, reward, self.adversary.method)
+            if self.adversary.reference is not None or all(c.closed for c in index.columns):
+                self._latest = index
+        return _ObservedTable(index, instances, held, *measured, reward, self.adversary.method)
 
     def _read(self, table: Any) -> tuple[TableAttacker, Domains]:
         adversary = self.adversary
         attacker = adversary.attacker(table)
         assert isinstance(attacker, TableAttacker)
-        return attacker, Domains(adversary.margin, attacker.positions, table, adversary.reference)
+        return attacker, Domains(adversary.target, attacker.positions, table, adversary.reference)
 
     def __getstate__(self) -> dict[str, Any]:
         # A user's threat may price its moves with a function that cannot be pickled.
@@ -77,91 +76,89 @@ class TableSpace:
 
 @dataclass
 class _ObservedTable:
-    """A row, like a candidate origin, is held as the layout's numbers for its values."""
+    """A row, like a candidate origin, is held as the index's numbers for its values."""
 
-    _layout: Layout
+    _index: ValueIndex
     _table: Any
     _held: Indices
     score: Floats
-    doubt: Floats
+    rounding_error: Floats
     reward: Floats
     _method: str
 
     def __post_init__(self) -> None:
-        layout, (rows, width) = self._layout, self._held.shape
-        self.moves = layout.moves
-        self.size = np.full(rows, 1 + len(layout.targets))
+        index, (rows, width) = self._index, self._held.shape
+        self.moves = index.moves
+        self.size = np.full(rows, 1 + len(index.targets))
         cells = (
             np.ones(rows * width),
-            layout.case[self._held].ravel(),
+            index.case[self._held].ravel(),
             np.arange(rows + 1) * width,
         )
-        self.features = sparse.csr_array(cells, (rows, layout.firsts[-1]))
+        self.features = sparse.csr_array(cells, (rows, index.firsts[-1]))
 
     def can_evade(self, rows: Indices) -> Flags:
         return np.isfinite(self._reply(rows, self._held[rows], self.score[rows])[0].cost)
 
     def undos(self, row: Indices, move: Indices) -> Undos:
-        layout = self._layout
-        terms, origin, result = layout.terms, layout.origin[move], self.moves.result[move]
+        index = self._index
+        terms, origin, result = index.terms, index.origin[move], self.moves.result[move]
         log_ratio = terms.log_chance[origin] - terms.log_chance[result]
         # A longer row has more orderings, and at most this many more for each count it gains.
         growth = np.maximum(terms.length[origin] - terms.length[result], 0)
         if growth.any():
             longest = self._lengths(row) + np.bincount(row, growth)[row]
             log_ratio += growth * np.log1p(longest)
-        return Undos(
-            row, move, layout.column[move], layout.cost[move], np.ones(len(row)), log_ratio
-        )
+        return Undos(row, move, index.column[move], index.cost[move], np.ones(len(row)), log_ratio)
 
     def ask(self, row: Indices, undone: Any) -> Answers:
-        layout = self._layout
+        index = self._index
         sent, origin = self._held[row], self._undo(row, undone)
-        score, log_ratio, growth, _ = ((t[origin] - t[sent]).sum(axis=1) for t in layout.terms)
+        score, log_ratio, growth, _ = ((t[origin] - t[sent]).sum(axis=1) for t in index.terms)
         score += self.score[row]
         if growth.any():
             length = self._lengths(row)
             log_ratio += gammaln(length + growth + 1) - gammaln(length + 1)
-        flagged = score > self.doubt[row]
+        flagged = score > self.rounding_error[row]
         plan, reply = self._reply(row, origin, np.where(flagged, score, 0))
-        found = flagged & (layout.case[reply] == layout.case[sent]).all(axis=1)
+        found = flagged & (index.case[reply] == index.case[sent]).all(axis=1)
         unproved = ~np.isin(plan.status, [Status.OPTIMAL, Status.INFEASIBLE])
-        has_detours = np.array([not c.is_metric for c in layout.columns])
+        has_detours = np.array([not c.is_metric for c in index.columns])
         return Answers(
             np.where(found, log_ratio, -np.inf),
-            layout.salt[layout.case[origin]].sum(axis=1),
-            ~flagged | unproved | bool(layout.attacker.rules),
+            index.salt[index.case[origin]].sum(axis=1),
+            ~flagged | unproved | bool(index.attacker.rules),
             sparse.csr_array((reply != origin) & has_detours),
         )
 
     def restore(self, row: Indices, undone: Any) -> Any:
-        layout = self._layout
+        index = self._index
         origin, changes = self._undo(row, undone), {}
-        for j, each in enumerate(layout.columns):
+        for j, each in enumerate(index.columns):
             if len(changed := np.flatnonzero(origin[:, j] != self._held[row, j])):
-                values = each.values[origin[changed, j] - layout.firsts[j]]
-                changes[layout.positions[j]] = changed, values
+                values = each.values[origin[changed, j] - index.firsts[j]]
+                changes[index.positions[j]] = changed, values
         return replace_cells(take(self._table, row), changes)
 
     def _undo(self, row: Indices, undone: Any) -> Indices:
-        layout = self._layout
+        index = self._index
         origin, (candidate, move) = self._held[row], undone.nonzero()
-        origin[candidate, layout.column[move]] = layout.origin[move]
+        origin[candidate, index.column[move]] = index.origin[move]
         return np.asarray(origin)
 
     def _reply(self, row: Indices, held: Indices, score: Floats) -> tuple[Plan, Indices]:
         """The adversary's plan for rows that hold these values, and the values after it."""
-        layout = self._layout
+        index = self._index
         options: list[ColumnOptions] = [
-            each.options(held[:, j] - layout.firsts[j]) for j, each in enumerate(layout.columns)
+            each.options(held[:, j] - index.firsts[j]) for j, each in enumerate(index.columns)
         ]
-        rules, positions = layout.attacker.rules, layout.attacker.positions
+        rules, positions = index.attacker.rules, index.attacker.positions
         ruled = {str(name) for rule in rules for name in rule.named}
-        cells: dict[str, NDArray[Any]] = {n: column(self._table, positions[n])[row] for n in ruled}
+        cells: dict[str, Values] = {n: column(self._table, positions[n])[row] for n in ruled}
         cells |= {each.name: each.current for each in options}
         plan = solve_columns(
             options,
-            gap_of(score, self.doubt[row]),
+            gap_of(score, self.rounding_error[row]),
             self.reward[row],
             self._method,
             rules=rules,
@@ -169,9 +166,9 @@ class _ObservedTable:
         )
         reply = held.copy()
         changed = np.searchsorted(first_edits(options), plan.edit, "right") - 1
-        reply[plan.row, changed] = layout.targets[plan.edit]
+        reply[plan.row, changed] = index.targets[plan.edit]
         return plan, reply
 
     def _lengths(self, row: Indices) -> Floats:
         rows, place = np.unique(row, return_inverse=True)
-        return np.asarray(self._layout.measure(take(self._table, rows))[place, 2])
+        return np.asarray(self._index.measure(take(self._table, rows))[place, 2])

@@ -5,10 +5,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from advgame.oracle.plan import Indices, ranges, rows_of
-
-type Floats = NDArray[np.float64]
-type Flags = NDArray[np.bool_]
+from advgame.core.arrays import Flags, Floats, Indices, ranges, rows_of
 
 
 class Undos(NamedTuple):
@@ -61,7 +58,7 @@ class Observed(Protocol):
     """Rows to classify, as the plain model sees them. `size` is the work of editing each."""
 
     score: Floats
-    doubt: Floats
+    rounding_error: Floats
     reward: Floats
     size: Indices
 
@@ -125,9 +122,9 @@ def move_order(result: Indices, gain: Floats) -> Indices:
     return np.lexsort((-gain, result))
 
 
-def gap_of(score: Floats, doubt: Floats) -> Floats:
-    """What the adversary sets out to gain, given the benefit of the doubt; 0 if the row passes."""
-    return np.where(score > 0, np.maximum(score - doubt, doubt * 1e-3), 0)
+def gap_of(score: Floats, rounding_error: Floats) -> Floats:
+    """What the adversary sets out to gain, less the rounding error; 0 if the row passes."""
+    return np.where(score > 0, np.maximum(score - rounding_error, rounding_error * 1e-3), 0)
 
 
 def salt(size: int) -> Indices:

@@ -9,8 +9,8 @@ import numpy as np
 from scipy import sparse
 from scipy.special import gammaln, logsumexp
 
-from advgame.aware.undos import Flags, Floats
-from advgame.oracle import WordOracle
+from advgame.core.arrays import Flags, Floats
+from advgame.search.additive import WordOracle
 
 ANY_OTHER_WORD = ""
 

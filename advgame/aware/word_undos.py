@@ -7,11 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from advgame.aware.undos import Flags, Floats, MoveIndex, move_order
+from advgame.aware.undos import MoveIndex, move_order
 from advgame.aware.word_model import WordModel
-from advgame.oracle import WordOracle
-from advgame.oracle.edits import one_hot
-from advgame.oracle.plan import Indices, rows_of
+from advgame.core.arrays import Flags, Floats, Indices, one_hot, rows_of
+from advgame.search.additive import WordOracle
 
 
 class _Moves(NamedTuple):

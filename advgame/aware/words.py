@@ -9,20 +9,20 @@ from scipy import sparse
 from advgame.adversary.counts import CountAttacker
 from advgame.adversary.texts import TextAttacker
 from advgame.aware.likelihood import Likelihood
-from advgame.aware.undos import Answers, Flags, Floats, Undos, gap_of, salt
+from advgame.aware.undos import Answers, Undos, gap_of, salt
 from advgame.aware.word_model import WordModel
 from advgame.aware.word_undos import WordUndos
-from advgame.instances import take
-from advgame.oracle import Plan, WordOracle
-from advgame.oracle.plan import Indices, rows_of
+from advgame.core.arrays import Flags, Floats, Indices, rows_of
+from advgame.core.instances import take
 from advgame.scores import UnsupportedModelError
 from advgame.scores.words import find_text_input, read_matrix_score, read_text_score
+from advgame.search.additive import Plan, WordOracle
 from solvers import Status
 
 _WORK_OF_AN_EMPTY_ROW = 20
 
 
-class WordSpace:
+class WordOrigins:
     """What all rows share."""
 
     def __init__(
@@ -60,11 +60,11 @@ class WordSpace:
 
 
 class _ObservedWords:
-    def __init__(self, space: WordSpace, instances: Any, chunk: Any, reward: Floats) -> None:
+    def __init__(self, space: WordOrigins, instances: Any, chunk: Any, reward: Floats) -> None:
         self._space, self._instances = space, instances
         self._model, self._undos = space.model, space.undos
         self.moves, self.reward = space.undos.index, reward
-        self.score, self.doubt = chunk.score, chunk.doubt
+        self.score, self.rounding_error = chunk.score, chunk.rounding_error
         self.features = self._model.only_known(chunk.counts)
         self.size = np.diff(self.features.indptr) + _WORK_OF_AN_EMPTY_ROW
 
@@ -75,26 +75,30 @@ class _ObservedWords:
         table, model, gain = self._undos, self._model, self.moves.gain
         # No origin made a move while it left unmade one that gains more for no more.
         rival = table.best_unmade(self.features, model.presence)[row]
-        beaten = (rival >= 0) & (gain[rival] > gain[move] + self.doubt[row])
+        beaten = (rival >= 0) & (gain[rival] > gain[move] + self.rounding_error[row])
         beaten &= table.cost[rival] <= table.cost[move]
         row, move = row[~beaten], move[~beaten]
         old, cost, written = table.old[move], table.cost[move], table.written[move]
         entry, amount = rows_of(written.indptr), written.data
-        stock = self._count(row[entry], written.indices)
+        occurrences = self._count(row[entry], written.indices)
         had = np.where(old < 0, 0, self._count(row, np.maximum(old, 0)))
         if model.presence:
-            amount, stock, had = np.ones_like(amount), np.minimum(stock, 1), np.minimum(had, 1)
+            amount, occurrences, had = (
+                np.ones_like(amount),
+                np.minimum(occurrences, 1),
+                np.minimum(had, 1),
+            )
         most = np.ones(len(row))
         if not model.presence:
             most = np.where(table.once[move], 1, np.ceil(self.reward[row] / cost))
-        np.minimum.at(most, entry, stock // amount)
+        np.minimum.at(most, entry, occurrences // amount)
         returns = (old >= 0) & ~(model.presence & (had > 0))
         leaving = np.bincount(entry, amount, len(row))
         log_ratio = returns * model.term[old]
         log_ratio -= np.bincount(entry, amount * model.term[written.indices], len(row))
         if model.multinomial:
             # The most that one undo can do to the multinomial coefficient, whatever joins it.
-            log_ratio += np.bincount(entry, amount * np.log(np.maximum(stock, 1)), len(row))
+            log_ratio += np.bincount(entry, amount * np.log(np.maximum(occurrences, 1)), len(row))
             log_ratio -= returns * np.log1p(had * ~table.is_written[old])
             log_ratio += self._log_length_ratio(row, returns - leaving, most)
         group = np.where(model.presence & (old >= 0), old, len(model.term) + move)
@@ -107,7 +111,7 @@ class _ObservedWords:
         origin, valid = self._undo(sent, undone)
         seen_sent, seen = model.seen(sent), model.seen(origin)
         score = self.score[row] + (seen @ oracle.score.weight - seen_sent @ oracle.score.weight)
-        flagged = valid & (score > self.doubt[row])
+        flagged = valid & (score > self.rounding_error[row])
         plan = self._reply(row, origin, np.where(flagged, score, 0))
         difference = model.only_known(model.seen(oracle.edits.applied(origin, plan)) - seen_sent)
         found = np.flatnonzero(flagged & (np.diff(difference.indptr) == 0))
@@ -152,7 +156,7 @@ class _ObservedWords:
 
     def _reply(self, row: Indices, counts: Any, score: Floats) -> Plan:
         counts.sort_indices()  # the oracle breaks ties by the order of a row's words
-        gap = gap_of(score, self.doubt[row])
+        gap = gap_of(score, self.rounding_error[row])
         return self._space.oracle.solve(counts, gap, self.reward[row], self._space.method)
 
     def _count(self, row: Indices, word: Indices) -> Floats:

@@ -37,7 +37,7 @@ def attack(
 
     from advgame.adversary import Adversary
     from advgame.adversary.attack import join_attacks
-    from advgame.progress import track
+    from advgame.core.progress import track
     from advgame.threats import TableThreat
 
     check_output(output, data, model.model)

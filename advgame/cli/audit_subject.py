@@ -8,13 +8,13 @@ import numpy as np
 
 from advgame.auditing import Audit, Origin, audit
 from advgame.cli import options
+from advgame.core.class_names import label_key
+from advgame.core.utilities import Utilities
 from advgame.files import Dataset
-from advgame.files.classes import label_key
 from advgame.models import SavedModel
-from advgame.recipes import Scenario, choose_scenario, default_model
+from advgame.models.recipes import Scenario, choose_scenario, default_model
 from advgame.synthetic import SYNONYMS, synthetic_claims, synthetic_mail
 from advgame.threats import Synonyms
-from advgame.utilities import Utilities
 
 # Up to these sizes, comparing the defences adds a few seconds.
 QUICK_CHARACTERS, QUICK_CELLS = 1_000_000, 50_000

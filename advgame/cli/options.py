@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 if TYPE_CHECKING:
+    from advgame.core.utilities import Utilities
     from advgame.files import Dataset, Unlabelled
     from advgame.models import SavedModel
-    from advgame.recipes import Scenario
-    from advgame.utilities import Utilities
+    from advgame.models.recipes import Scenario
 
 
 def _reading(*names: str, help: str, metavar: str | None = None) -> Any:
@@ -113,7 +113,7 @@ class ThreatChoice:
 
     def build(self, instances: Any, model: "SavedModel | None" = None) -> "Scenario":
         """The threat to these instances. By default, the one that `model` was trained for."""
-        from advgame.recipes import choose_scenario
+        from advgame.models.recipes import choose_scenario
         from advgame.threats import TableThreat
 
         trained_for = model.scenario if model else None
@@ -138,7 +138,7 @@ class Payoffs:
     ] = "1,-10,-1,1"
 
     def utilities(self) -> "Utilities":
-        from advgame.utilities import Utilities
+        from advgame.core.utilities import Utilities
 
         try:
             caught, blocked, missed, delivered = map(float, self.values.split(","))

@@ -58,8 +58,8 @@ def select(
 ) -> None:
     """Find a randomised choice of columns that holds up when training data is tampered with."""
     from advgame import selection
+    from advgame.core.names import require_known
     from advgame.files import find_column
-    from advgame.names import require_known
     from advgame.selection.preparation import Task
 
     if data is None:

@@ -31,10 +31,10 @@ def train(
 ) -> None:
     """Train a model on all of DATA, and save it."""
     from advgame.adversary import Adversary
+    from advgame.core.names import require_known
     from advgame.models import SavedModel, save_model
+    from advgame.models.recipes import DEFENCES, default_model
     from advgame.models.storage import is_model_file
-    from advgame.names import require_known
-    from advgame.recipes import DEFENCES, default_model
 
     require_known(defence, DEFENCES, "defence")
     check_output(output, data)

@@ -6,29 +6,28 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer
 
 from advgame.adversary.adversary import DEFAULT_REWARD
 from advgame.adversary.counts import column_words
 from advgame.adversary.texts import as_texts
+from advgame.core.arrays import Flags, Floats, Indices
+from advgame.core.instances import canonical_csr, column, count_rows, take
+from advgame.core.labels import read_labels
+from advgame.core.names import require_known
+from advgame.core.utilities import Utilities
 from advgame.equilibrium.nash import (
-    Floats,
-    Indices,
     NashEquilibrium,
     nash_equilibrium,
     read_amounts,
 )
 from advgame.equilibrium.tables import TableCosts, number_rows
 from advgame.equilibrium.words import WordCosts, as_counts, number_bags
-from advgame.instances import canonical_csr, column, count_rows, take
-from advgame.labels import read_labels
-from advgame.names import require_known
-from advgame.text.tokenizer import Tokenizer
+from advgame.spaces.text.tokenizer import Tokenizer
 from advgame.threats import TableThreat, Threat
 from advgame.threats.moves import check_threat
-from advgame.utilities import Utilities
 from formulations.equilibrium import require_solvable
 from solvers.equilibrium import TIME_LIMIT
 
@@ -48,7 +47,7 @@ class EmpiricalEquilibrium(NashEquilibrium):
         numbers = _number(_joined(self.instances, _as_instances(instances)))[size:]
         return np.append(self.flag_chance, 1.0)[np.minimum(numbers, size)]
 
-    def flags(self, instances: Any, random_state: int | None = None) -> NDArray[np.bool_]:
+    def flags(self, instances: Any, random_state: int | None = None) -> Flags:
         """Draw the classifier's decision for each row; unpredictably, unless seeded."""
         chance = self.flag_chance_of(instances)
         return np.random.default_rng(random_state).random(len(chance)) < chance

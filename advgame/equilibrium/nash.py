@@ -5,16 +5,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy import sparse
 
 from advgame.adversary.adversary import DEFAULT_REWARD
-from advgame.utilities import Utilities, read_utilities
+from advgame.core.arrays import Floats, Indices
+from advgame.core.utilities import Utilities, read_utilities
 from formulations.equilibrium import ClassificationGame, require_solvable
 from solvers.equilibrium import TIME_LIMIT, solve_classification_game
-
-type Floats = NDArray[np.float64]
-type Indices = NDArray[np.intp]
 
 
 @dataclass(frozen=True, repr=False, eq=False)

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from advgame.equilibrium.nash import Floats, Indices
-from advgame.instances import column
-from advgame.names import require_known
+from advgame.core.arrays import Floats, Indices
+from advgame.core.instances import column
+from advgame.core.names import require_known
 from advgame.threats import TableThreat
 from advgame.threats.moves import Domain
 

@@ -9,11 +9,10 @@ import pandas as pd
 from scipy import sparse
 from scipy.optimize import linear_sum_assignment
 
-from advgame.equilibrium.nash import Floats, Indices
-from advgame.instances import canonical_csr
-from advgame.oracle import index_edits
-from advgame.oracle.plan import ranges, rows_of
-from advgame.text.tokenizer import Tokenizer
+from advgame.core.arrays import Floats, Indices, ranges, rows_of
+from advgame.core.instances import canonical_csr
+from advgame.search.additive import index_edits
+from advgame.spaces.text.tokenizer import Tokenizer
 from advgame.threats import TextThreat
 
 

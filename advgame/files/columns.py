@@ -5,9 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from advgame.files.names import listing, spelling_key
+from advgame.core.arrays import Indices
+from advgame.core.names import spelling_key
+from advgame.files.names import listing
 
 MISSING = frozenset({"", "?", "-", "na", "n/a", "#n/a", "nan", "null"})
 
@@ -57,8 +58,8 @@ def typed_column(
 
 def _numbers(
     written: pd.Series,
-    counts: NDArray[np.intp],
-    lines: NDArray[np.intp],
+    counts: Indices,
+    lines: Indices,
     column: str,
     decimal: str | None,
     separator: str,
@@ -105,7 +106,7 @@ def _numbers(
 
 
 def _merge_spellings(
-    values: pd.Series, counts: NDArray[np.intp], column: str, notes: list[str]
+    values: pd.Series, counts: Indices, column: str, notes: list[str]
 ) -> pd.Series:
     """Each category under its commonest spelling. Short codes such as 'a' and 'A' stay apart."""
     keys = [spelling_key(value) if len(value) > 1 else value for value in values]

@@ -4,9 +4,10 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from advgame.files.splitting import Rows, split_rows
+from advgame.core.arrays import Flags, Indices
+from advgame.core.splits import split_rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,13 +20,13 @@ class Dataset:
 
     instances: Any = field(repr=False)
     """A list of n texts, or a DataFrame of n rows."""
-    malicious: NDArray[np.bool_] = field(repr=False)
+    malicious: Flags = field(repr=False)
     name: str = "data"
     class_names: tuple[str, str] = ("legitimate", "malicious")
     """What the file calls the legitimate class, then the malicious one."""
     sources: list[str] = field(default_factory=list, repr=False)
     """Each row's file, or file and line. Row numbers by default."""
-    folds: NDArray[np.intp] | None = field(default=None, repr=False)
+    folds: Indices | None = field(default=None, repr=False)
     """Each row's fold, from 0, where the corpus comes with folds."""
     label: str | None = None
     """The column that the classes came from."""
@@ -86,7 +87,7 @@ class Dataset:
         train, test = split_rows(self.instances, self.malicious, test_size, random_state)
         return self.take(train), self.take(test)
 
-    def given_folds(self) -> list[tuple[Rows, Rows]]:
+    def given_folds(self) -> list[tuple[Indices, Indices]]:
         """The training and test rows of each fold that came with the corpus."""
         if self.folds is None:
             raise ValueError(f"{self.name} comes with no folds; fold_rows makes some")

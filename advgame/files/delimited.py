@@ -9,9 +9,9 @@ from itertools import islice
 
 import pandas as pd
 
+from advgame.core.class_names import is_class_word
 from advgame.files import limits
 from advgame.files.cells import Cells, string_frame
-from advgame.files.classes import is_class_word
 from advgame.files.columns import is_prose
 from advgame.files.header import find_start, has_header
 from advgame.files.layout import Layout

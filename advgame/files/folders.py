@@ -6,13 +6,14 @@ from itertools import takewhile
 
 import numpy as np
 
-from advgame.files.classes import is_malicious_name
+from advgame.core.class_names import is_malicious_name
+from advgame.core.names import spelling_key
+from advgame.core.progress import track
 from advgame.files.dataset import Dataset
 from advgame.files.entries import ARCHIVE_SUFFIXES, Entry, select_inside
 from advgame.files.mail import read_messages
-from advgame.files.names import counted, listing, spelling_key
+from advgame.files.names import counted, listing
 from advgame.files.tables import TABLE_SUFFIXES
-from advgame.progress import track
 
 _LINGSPAM_VERSIONS = ("bare", "lemm", "lemm_stop", "stop")
 _LINGSPAM_FILE = re.compile(r"(?:(spmsg)[a-z]?\d*|[\d-]+msg\d*)\.txt", re.I)

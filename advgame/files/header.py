@@ -3,9 +3,10 @@
 import re
 from statistics import median_high
 
-from advgame.files.classes import is_class_word
+from advgame.core.class_names import is_class_word
+from advgame.core.names import spelling_key
 from advgame.files.columns import MISSING, is_prose
-from advgame.files.names import LABEL_NAMES, TEXT_NAMES, name_key, spelling_key
+from advgame.files.names import LABEL_NAMES, TEXT_NAMES, name_key
 
 _NUMBER_LIKE = re.compile(r"[-+$€£¥]?[\d.,\s]*\d[\d.,\s]*(?:[eE][-+]?\d+|%)?")
 _MOST_TITLE_ROWS = 20

@@ -1,19 +1,12 @@
-"""Matching names however they are spelled, and listing them in messages."""
+"""Matching column names however they are spelled, and listing values in messages."""
 
 import re
-import unicodedata
 from collections.abc import Iterable, Sized
 
-from advgame.names import require_known
+from advgame.core.names import require_known, spelling_key
 
 LABEL_NAMES = {"class", "label", "labels", "outcome", "result", "target", "y"}
 TEXT_NAMES = {"body", "content", "email", "emailtext", "mail", "message", "msg", "sms", "text"}
-
-
-def spelling_key(value: object) -> str:
-    """What all spellings of a value share: 'Spam', ' spam.' and 'SPAM' have one key."""
-    text = unicodedata.normalize("NFKC", str(value)).casefold()
-    return " ".join(text.split()).rstrip(".") or text
 
 
 def name_key(name: object) -> str:

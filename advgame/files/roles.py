@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from advgame.core.arrays import Flags
+from advgame.core.class_names import is_class_word, is_malicious_name, label_key
 from advgame.files.cells import Cells
-from advgame.files.classes import is_class_word, is_malicious_name, label_key, malicious_labels
 from advgame.files.columns import MISSING, as_text, is_prose
+from advgame.files.label_column import malicious_labels
 from advgame.files.names import LABEL_NAMES, TEXT_NAMES, find_column, listing, name_key
 
 
@@ -49,7 +50,7 @@ def find_label(cells: Cells, label: str | None) -> str:
 
 def read_labels(
     cells: pd.Series, positive: object, notes: list[str]
-) -> tuple[NDArray[np.bool_], tuple[str, str]]:
+) -> tuple[Flags, tuple[str, str]]:
     """Which rows are malicious, and the names of the legitimate and the malicious class."""
     codes, distinct = pd.factorize(cells, use_na_sentinel=False)
     keys = np.array([label_key(value) for value in as_text(pd.Series(distinct))], dtype=object)

@@ -6,22 +6,23 @@ from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
 from sklearn.utils import get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from advgame.adversary import Adversary
+from advgame.core.arrays import Floats, Values
+from advgame.core.instances import take
+from advgame.core.labels import read_labels
+from advgame.core.utilities import Utilities, read_utilities
 from advgame.hardened.columns import column_problem
 from advgame.hardened.linear import require_linear, set_weights
 from advgame.hardened.tuning import make_folds, tune
 from advgame.hardened.words import word_problem
-from advgame.instances import take
-from advgame.labels import read_labels
-from advgame.scores import read_margin
+from advgame.scores import read_model
 from advgame.threats import TextThreat, Threat
-from advgame.utilities import Utilities, read_utilities
 
 
 def _estimator_has(method: str) -> Any:
@@ -97,8 +98,8 @@ class HardenedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  #
         classes, malicious = read_labels(y, self.pos_label)
         # Cloning leaves a FrozenEstimator shared, and its weights are about to change.
         model = deepcopy(clone(self.estimator)).fit(X, y)
-        margin = read_margin(model, self.pos_label)
-        require_linear(margin)
+        target = read_model(model, self.pos_label)
+        require_linear(target)
         adversary = Adversary(
             model,
             self.threat,
@@ -119,26 +120,26 @@ class HardenedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  #
         )
         weights = np.zeros(len(problem.position))
         weights[problem.position] = fit.weights / problem.unit
-        set_weights(margin, weights)
+        set_weights(target, weights)
         # Centred features shift every score alike, so one row tells by how much.
-        shift = problem.features[:1] @ fit.weights - margin(take(X, slice(1)))
-        set_weights(margin, weights, fit.bias + shift[0])
+        shift = problem.features[:1] @ fit.weights - target(take(X, slice(1)))
+        set_weights(target, weights, fit.bias + shift[0])
         self.estimator_, self.classes_ = model, classes
         return self
 
-    def predict(self, X: Any) -> NDArray[Any]:
+    def predict(self, X: Any) -> Values:
         """The class of each row, of shape (n,)."""
         check_is_fitted(self)
         return np.asarray(self.estimator_.predict(X))
 
     @_estimator_has("decision_function")  # type: ignore[untyped-decorator]
-    def decision_function(self, X: Any) -> NDArray[np.float64]:
+    def decision_function(self, X: Any) -> Floats:
         """The score of `classes_[1]`, of shape (n,)."""
         check_is_fitted(self)
         return np.asarray(self.estimator_.decision_function(X))
 
     @_estimator_has("predict_proba")  # type: ignore[untyped-decorator]
-    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+    def predict_proba(self, X: Any) -> Floats:
         """The scores on the scale of chances, of shape (n, 2). They are not calibrated."""
         check_is_fitted(self)
         return np.asarray(self.estimator_.predict_proba(X))
@@ -148,7 +149,7 @@ class HardenedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  #
         return int(self.estimator_.n_features_in_)
 
     @property
-    def feature_names_in_(self) -> NDArray[Any]:
+    def feature_names_in_(self) -> Values:
         return np.asarray(self.estimator_.feature_names_in_)
 
     def _check_parameters(self) -> None:

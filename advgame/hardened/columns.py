@@ -6,17 +6,16 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from scipy import sparse
 
 from advgame.adversary import Adversary
 from advgame.adversary.tables import TableAttacker, code_values, probe_columns
-from advgame.hardened.exposure import Exposure, Floats, Replacements
+from advgame.core.arrays import Flags, Floats, Indices, Values, one_hot
+from advgame.core.instances import column, take
+from advgame.hardened.exposure import Exposure, Replacements
 from advgame.hardened.linear import encode
 from advgame.hardened.problem import Oracle, Problem, standardise
-from advgame.instances import Rows, column, take
-from advgame.oracle import ColumnOptions, solve_columns
-from advgame.oracle.edits import one_hot
+from advgame.search.additive import ColumnOptions, solve_columns
 from advgame.threats import ColumnMoves, MaxChanges, Rule
 
 MAX_MOVES = 2_000_000
@@ -29,9 +28,9 @@ class _Column:
 
     name: str
     moves: ColumnMoves
-    current: NDArray[Any]
-    codes: Rows
-    distinct: NDArray[Any]
+    current: Values
+    codes: Indices
+    distinct: Values
 
     def options(self, terms: Floats) -> ColumnOptions:
         now, then = np.split(terms[self.codes], [len(self.current)])
@@ -41,7 +40,7 @@ class _Column:
 def column_problem(adversary: Adversary, table: Any, reward: Floats) -> Problem:
     attacker = adversary.attacker(table)
     assert isinstance(attacker, TableAttacker)
-    features, unit = standardise(encode(adversary.margin, table))
+    features, unit = standardise(encode(adversary.target, table))
     attacked = np.flatnonzero(reward > 0)
     columns = []
     for name, moves in attacker.moves.items():
@@ -67,7 +66,7 @@ def _effects(
     """For each column, what each of its distinct values does to the features of the first row."""
 
     def encoded(rows: Any) -> Any:
-        features = sparse.csr_array(encode(attacker.margin, rows), dtype=np.float64)
+        features = sparse.csr_array(encode(attacker.target, rows), dtype=np.float64)
         return features @ sparse.diags_array(1 / unit)
 
     base = encoded(take(table, slice(1)))
@@ -118,8 +117,8 @@ def _replacements(
 
 
 def _moves(
-    c: _Column, effect: Any, kind: Rows, examples: Rows, limit: float
-) -> Iterator[tuple[Rows, Rows, Floats]]:
+    c: _Column, effect: Any, kind: Indices, examples: Indices, limit: float
+) -> Iterator[tuple[Indices, Indices, Floats]]:
     """In blocks: a place in `examples`, the code of a value of each kind, and its least cost."""
     targets = c.codes[len(c.current) :]
     if not len(targets):
@@ -140,7 +139,7 @@ def _moves(
         yield start + old, targets[new], costs[old, new]
 
 
-def _extremes(rise: Floats, costs: Floats) -> NDArray[np.bool_]:
+def _extremes(rise: Floats, costs: Floats) -> Flags:
     """For a column that feeds one feature: each way, the longest move and the best for its cost."""
     chosen = np.zeros(rise.shape, np.bool_)
     for merit in (rise, rise / np.maximum(costs, 1e-100)):

@@ -13,12 +13,10 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 
-from advgame.instances import Rows
+from advgame.core.arrays import Floats, Indices
 
-type Floats = NDArray[np.float64]
 type Pullback = Callable[[Floats], tuple[Floats, float]]
 
 _TEMPERATURE = 0.02
@@ -39,7 +37,7 @@ class Replacements:
     """
 
     holds: Any
-    group: NDArray[np.int64]
+    group: Indices
     cost: Floats
     change: Any
 
@@ -72,7 +70,7 @@ class Exposure:
         tilt = 1 - np.linspace(0, _TILT, len(append_cost))
         return cls(budget, append_cost * tilt, replacements)
 
-    def take(self, rows: Rows) -> Self:
+    def take(self, rows: Indices) -> Self:
         replacements = replace(self.replacements, holds=self.replacements.holds[rows])
         return replace(self, budget=self.budget[rows], replacements=replacements)
 
@@ -108,13 +106,13 @@ class Exposure:
         return gain, pullback
 
     @cached_property
-    def _attacked(self) -> tuple[Rows, Any]:
+    def _attacked(self) -> tuple[Indices, Any]:
         holds = self.replacements.holds
         rows = np.flatnonzero((self.budget > 0) | (holds.sum(axis=1) > 0))
         return rows, sparse.csr_array(holds[rows], dtype=np.float64)
 
     @cached_property
-    def _starts(self) -> Rows:
+    def _starts(self) -> Indices:
         return np.flatnonzero(np.diff(self.replacements.group, prepend=-1))
 
     @cached_property

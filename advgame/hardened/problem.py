@@ -5,14 +5,13 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 
-from advgame.hardened.exposure import Exposure, Floats
-from advgame.instances import Rows
-from advgame.oracle import Plan
+from advgame.core.arrays import Floats, Indices
+from advgame.hardened.exposure import Exposure
+from advgame.search.additive import Plan
 
-type Oracle = Callable[[Rows, Floats, Floats], Plan]
+type Oracle = Callable[[Indices, Floats, Floats], Plan]
 
 
 @dataclass(frozen=True)
@@ -25,7 +24,7 @@ class Problem:
 
     features: Any
     words: int
-    position: NDArray[np.int64]
+    position: Indices
     unit: Floats
     exposure: Exposure
     oracle: Callable[[Floats], Oracle]

@@ -1,13 +1,11 @@
 """Placing a decision threshold against an attacker who will aim at it."""
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import expit
 
-from advgame.hardened.exposure import Floats
+from advgame.core.arrays import Flags, Floats, Indices
+from advgame.core.utilities import Utilities
 from advgame.hardened.problem import Oracle
-from advgame.instances import Rows
-from advgame.utilities import Utilities
 
 # A threshold is this far above a score that it must spare, so that rounding cannot flag it.
 TIE = 1e-6
@@ -17,7 +15,7 @@ _BANDWIDTH, _RANGE = 0.02, 6
 _STEPS_PER_BANDWIDTH = 4
 
 
-def largest_gain(oracle: Oracle, rows: Rows, reward: Floats, ceiling: Floats) -> Floats:
+def largest_gain(oracle: Oracle, rows: Indices, reward: Floats, ceiling: Floats) -> Floats:
     """How far each of `rows` can be lowered for less than its reward, up to its `ceiling`.
 
     The oracle answers whether a gap can be closed, so this bisects. The answer is never too low,
@@ -34,7 +32,7 @@ def largest_gain(oracle: Oracle, rows: Rows, reward: Floats, ceiling: Floats) ->
 
 
 def best_threshold(
-    scores: Floats, gain: Floats, malicious: NDArray[np.bool_], utilities: Utilities
+    scores: Floats, gain: Floats, malicious: Flags, utilities: Utilities
 ) -> tuple[float, float]:
     """The threshold of the highest utility on `scores - gain`, and that utility.
 

@@ -3,15 +3,13 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 from scipy.optimize import Bounds, minimize
 from scipy.special import expit
 
-from advgame.hardened.exposure import Floats
+from advgame.core.arrays import Flags, Floats, Indices
+from advgame.core.utilities import Utilities
 from advgame.hardened.problem import Problem
-from advgame.instances import Rows
-from advgame.utilities import Utilities
 
 # docs/theory/hardening.md gives the objective, and docs/figures.md how these were chosen.
 _RARITY_POWER = 1.2
@@ -46,7 +44,7 @@ class Trainer:
     """Fits weights to some `rows` of a problem."""
 
     def __init__(
-        self, problem: Problem, malicious: NDArray[np.bool_], rows: Rows, utilities: Utilities
+        self, problem: Problem, malicious: Flags, rows: Indices, utilities: Utilities
     ) -> None:
         self._features, malicious = problem.features[rows], malicious[rows]
         self._exposure = problem.exposure.take(rows)

@@ -6,18 +6,16 @@ from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
-from advgame.files.splitting import fold_rows
-from advgame.hardened.exposure import Floats
+from advgame.core.arrays import Flags, Floats, Indices
+from advgame.core.splits import fold_rows
+from advgame.core.utilities import Utilities
 from advgame.hardened.problem import Problem
 from advgame.hardened.threshold import TIE, best_threshold, largest_gain
 from advgame.hardened.training import Fit, Setting, Trainer
-from advgame.instances import Rows
-from advgame.utilities import Utilities
 
-type Folds = list[tuple[Rows, Rows]]
+type Folds = list[tuple[Indices, Indices]]
 
 # Each is tried at the best strength: the first on texts, the second on tables.
 _HIGH_TRUST, _RESIGNATION = 0.7, 0.5
@@ -42,7 +40,7 @@ class _Trial(NamedTuple):
     bounds: Floats
 
 
-def make_folds(features: Any, malicious: NDArray[np.bool_], count: int, seed: int | None) -> Folds:
+def make_folds(features: Any, malicious: Flags, count: int, seed: int | None) -> Folds:
     try:
         return fold_rows(features, malicious, count, seed)
     except ValueError as error:
@@ -54,7 +52,7 @@ def make_folds(features: Any, malicious: NDArray[np.bool_], count: int, seed: in
 @threadpool_limits.wrap(limits=1, user_api="blas")  # type: ignore[untyped-decorator]
 def tune(
     problem: Problem,
-    malicious: NDArray[np.bool_],
+    malicious: Flags,
     reward: Floats,
     utilities: Utilities,
     strengths: Sequence[float],

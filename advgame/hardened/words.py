@@ -4,27 +4,25 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.utils.validation import check_non_negative
 
 from advgame.adversary import Adversary
 from advgame.adversary.texts import TextAttacker, as_texts
-from advgame.hardened.exposure import Exposure, Floats, Replacements
+from advgame.core.arrays import Floats, Indices, one_hot, ranges
+from advgame.core.instances import column
+from advgame.hardened.exposure import Exposure, Replacements
 from advgame.hardened.linear import encode, set_weights
 from advgame.hardened.problem import Oracle, Problem, standardise
-from advgame.instances import column
-from advgame.oracle import WordEdits, WordOracle
-from advgame.oracle.edits import one_hot
-from advgame.oracle.plan import ranges
-from advgame.scores import Margin, UnsupportedModelError
+from advgame.scores import Model, UnsupportedModelError
 from advgame.scores.words import find_text_input, read_matrix_score, read_text_score
+from advgame.search.additive import WordEdits, WordOracle
 
 
 def word_problem(adversary: Adversary, instances: Any, reward: Floats) -> Problem:
     """This overwrites the weights of the adversary's model."""
     assert adversary.words is not None
-    margin, oracle = adversary.margin, adversary.words.oracle
+    target, oracle = adversary.target, adversary.words.oracle
     if not isinstance(oracle, WordOracle):
         raise UnsupportedModelError(
             "cannot harden a model with n-grams or with normalised or sublinear TF-IDF: its score "
@@ -32,13 +30,13 @@ def word_problem(adversary: Adversary, instances: Any, reward: Floats) -> Proble
         )
     edits, presence = oracle.edits, oracle.score.presence
     counts = _count_words(adversary, instances, len(edits.lexicon))
-    known, position, unit = _trace_words(margin)
+    known, position, unit = _trace_words(target)
     features = sparse.csr_array(
         counts[:, known].sign() if presence else counts[:, known], dtype=float
     )
-    others = np.setdiff1d(np.arange(margin.classifier.coef_.shape[-1]), position)
+    others = np.setdiff1d(np.arange(target.classifier.coef_.shape[-1]), position)
     if len(others):
-        encoded = sparse.csr_array(encode(margin, instances), dtype=np.float64)
+        encoded = sparse.csr_array(encode(target, instances), dtype=np.float64)
         rest, rest_unit = standardise(encoded[:, others])
         features = sparse.hstack([features, rest], format="csr")
         position, unit = np.append(position, others), np.append(unit, rest_unit)
@@ -76,19 +74,19 @@ def _count_words(adversary: Adversary, instances: Any, width: int) -> Any:
     return attacker.reader.read(as_texts(instances)).counts(width)
 
 
-def _trace_words(margin: Margin) -> tuple[NDArray[np.int64], NDArray[np.int64], Floats]:
+def _trace_words(target: Model) -> tuple[Indices, Indices, Floats]:
     """The words that reach the classifier, the input that each feeds, and by how much.
 
     With weight 1 on every input, a word's score is its amount. With weight k² on input k, the
     score also tells k, and is no amount times a square if the word feeds several inputs.
     """
-    text = find_text_input(margin)
+    text = find_text_input(target)
 
     def word_scores(weights: Floats) -> Floats:
-        set_weights(margin, weights)
-        return (read_text_score(margin, text) if text else read_matrix_score(margin)).weight
+        set_weights(target, weights)
+        return (read_text_score(target, text) if text else read_matrix_score(target)).weight
 
-    inputs = np.arange(margin.classifier.coef_.shape[-1], dtype=np.float64)
+    inputs = np.arange(target.classifier.coef_.shape[-1], dtype=np.float64)
     amount = word_scores(np.ones_like(inputs))
     known = np.flatnonzero(np.abs(amount) > 1e-9)
     found = np.sqrt(np.abs(word_scores((inputs + 1) ** 2)[known] / amount[known])) - 1

@@ -10,19 +10,19 @@ from typing import Any, Self
 
 import numpy as np
 from joblib import Parallel, delayed
-from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, clone
 from sklearn.feature_selection import SelectorMixin
 from sklearn.pipeline import make_pipeline
 
 from advgame.adversary.counts import column_words
 from advgame.aware import AdversaryAwareClassifier
-from advgame.instances import concatenate
-from advgame.measurement.plain import Floats, Folds, PlainTrials
-from advgame.oracle import WordEdits, index_edits
+from advgame.core.arrays import Flags, Floats, Indices, Values
+from advgame.core.instances import concatenate
+from advgame.core.utilities import read_utilities
+from advgame.measurement.plain import Folds, PlainTrials
+from advgame.search.additive import WordEdits, index_edits
 from advgame.threats import AddWords, TableThreat, WordMoves
 from advgame.threats.moves import check_threat
-from advgame.utilities import read_utilities
 
 
 class AwareTrials:
@@ -32,7 +32,7 @@ class AwareTrials:
         self,
         aware: AdversaryAwareClassifier,
         plain: PlainTrials,
-        data: tuple[Any, NDArray[Any], Folds],
+        data: tuple[Any, Values, Folds],
         names: Sequence[str] | None,
         shortlist: int | None,
         n_jobs: int | None,
@@ -91,20 +91,20 @@ class AwareTrials:
         return aware.set_params(estimator=model), X
 
 
-def _held_out_utility(aware: Any, X: Any, y: NDArray[Any], folds: Folds) -> float:
+def _held_out_utility(aware: Any, X: Any, y: Values, folds: Folds) -> float:
     """Each malicious row counts as attacked with the chance `attack_rate`, and else as it is."""
     total, rate = 0.0, aware.attack_rate
     for train, test in folds:
-        margin = aware.fit(X[train], y[train]).adversary_.margin
-        utilities = read_utilities(margin.classifier.utilities)
-        malicious, rows = y[test] == margin.malicious, X[test]
+        target = aware.fit(X[train], y[train]).adversary_.target
+        utilities = read_utilities(target.classifier.utilities)
+        malicious, rows = y[test] == target.malicious, X[test]
         weight = np.where(malicious, 1.0 - rate, 1.0)
         if malicious.any():
             sent = aware.adversary_.attack(rows[malicious]).instances
             rows = concatenate([rows, sent])
             weight = np.append(weight, np.full(malicious.sum(), rate))
             malicious = np.append(malicious, malicious[malicious])
-        flagged = aware.predict(rows) == margin.malicious
+        flagged = aware.predict(rows) == target.malicious
         total += float(weight @ utilities.per_instance(malicious, flagged))
     return total / sum(len(test) for _, test in folds)
 
@@ -117,7 +117,7 @@ class _ListedThreat:
         return iter(self.moves)
 
 
-def _listed(edits: WordEdits, among: NDArray[np.intp]) -> _ListedThreat:
+def _listed(edits: WordEdits, among: Indices) -> _ListedThreat:
     """A threat of just these edits, which is far quicker to read than a whole thesaurus."""
     kinds = np.column_stack([edits.old[among] < 0, edits.new[among] < 0, edits.repeat[among]])
     moves = []
@@ -131,12 +131,12 @@ def _listed(edits: WordEdits, among: NDArray[np.intp]) -> _ListedThreat:
 
 
 class _Keep(SelectorMixin, BaseEstimator):  # type: ignore[misc]
-    def __init__(self, columns: NDArray[np.intp]) -> None:
+    def __init__(self, columns: Indices) -> None:
         self.columns = columns
 
     def fit(self, X: Any, y: Any = None) -> Self:
         self.n_features_in_ = X.shape[1]
         return self
 
-    def _get_support_mask(self) -> NDArray[np.bool_]:
+    def _get_support_mask(self) -> Flags:
         return np.isin(np.arange(self.n_features_in_), self.columns)

@@ -5,14 +5,15 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from advgame.names import require_known
+from advgame.core.arrays import Floats
+from advgame.core.names import require_known
 
 type MeasurementCosts = ArrayLike | Mapping[Any, float]
 
 
-def read_costs(costs: MeasurementCosts, names: Sequence[str]) -> NDArray[np.float64]:
+def read_costs(costs: MeasurementCosts, names: Sequence[str]) -> Floats:
     """A cost for each of `names`: from one number, one each, or a mapping (unlisted is free)."""
     if isinstance(costs, Mapping | pd.Series):
         by_name = dict.fromkeys(names, 0.0)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from sklearn.ensemble import BaseEnsemble
 from sklearn.feature_selection import SelectorMixin
 from sklearn.frozen import FrozenEstimator
@@ -15,13 +15,14 @@ from sklearn.utils.validation import check_is_fitted
 
 from advgame.adversary import Adversary
 from advgame.aware import AdversaryAwareClassifier
-from advgame.instances import count_rows, take
-from advgame.labels import malicious_index
+from advgame.core.arrays import Flags, Floats
+from advgame.core.instances import count_rows, take
+from advgame.core.labels import malicious_index
+from advgame.core.utilities import Utilities
 from advgame.measurement.costs import MeasurementCosts, read_costs
 from advgame.measurement.selector import UtilitySelector
 from advgame.scores.steps import flatten
 from advgame.threats import Threat
-from advgame.utilities import Utilities
 
 
 def classifier_utility(
@@ -94,22 +95,20 @@ def adversary_utility(
     return float(_play(model, adversary, X, malicious)[1].sum() / len(malicious))
 
 
-def _play(
-    model: Any, adversary: Adversary, X: Any, malicious: NDArray[np.bool_]
-) -> tuple[NDArray[np.bool_], NDArray[np.float64]]:
+def _play(model: Any, adversary: Adversary, X: Any, malicious: Flags) -> tuple[Flags, Floats]:
     """For each malicious row, whether `model` flags what is sent, and the adversary's profit."""
     if not malicious.any():
         return np.empty(0, np.bool_), np.empty(0)
     instances = adversary.read_instances(X)
     rewards = adversary.rewards(instances, where=malicious)[malicious]
     attack = adversary.attack(take(instances, np.flatnonzero(malicious)), rewards)
-    flagged = np.asarray(model.predict(attack.instances) == adversary.margin.malicious)
+    flagged = np.asarray(model.predict(attack.instances) == adversary.target.malicious)
     return flagged, np.where(flagged, 0, rewards) - np.where(attack.evaded, attack.cost, 0)
 
 
 def _adversary(model: Any, threat: Any, label: Any, options: dict[str, Any]) -> Adversary:
     if isinstance(threat, Adversary):
-        if options or threat.margin.malicious != label:
+        if options or threat.target.malicious != label:
             raise ValueError("an Adversary has its own reward, options and malicious class")
         return threat
     if aware := next((m for m in _layers(model) if isinstance(m, AdversaryAwareClassifier)), None):
@@ -119,16 +118,14 @@ def _adversary(model: Any, threat: Any, label: Any, options: dict[str, Any]) -> 
     return Adversary(model, threat, pos_label=label, **options)
 
 
-def _malicious(
-    model: Any, X: Any, y: ArrayLike, pos_label: Any, threat: Any
-) -> tuple[Any, NDArray[np.bool_]]:
+def _malicious(model: Any, X: Any, y: ArrayLike, pos_label: Any, threat: Any) -> tuple[Any, Flags]:
     """The malicious class and its rows. A test fold need not hold both classes."""
     labels = np.asarray(y)
     if labels.shape != (count_rows(X),) or not len(labels):
         raise ValueError(f"mismatched lengths: {labels.size} labels for {count_rows(X)} rows")
     if pos_label is None:
         is_given = isinstance(threat, Adversary)
-        pos_label = threat.margin.malicious if is_given else _setting(model, "pos_label")
+        pos_label = threat.target.malicious if is_given else _setting(model, "pos_label")
     check_is_fitted(model)
     classes = np.asarray(model.classes_)
     if unknown := set(labels.tolist()) - set(classes.tolist()):

@@ -8,17 +8,16 @@ put right one by one. A step thus costs the non-zeros, not rows times features.
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn.base import clone
 
-from advgame.instances import canonical_csr
-from advgame.labels import malicious_index, read_labels
+from advgame.core.arrays import Flags, Floats, Indices, Values
+from advgame.core.instances import canonical_csr
+from advgame.core.labels import malicious_index, read_labels
+from advgame.core.utilities import read_utilities
 from advgame.naive_bayes import NaiveBayes
-from advgame.utilities import read_utilities
 from solvers.jit import kernel
 
-type Floats = NDArray[np.float64]
-type Folds = list[tuple[NDArray[np.intp], NDArray[np.intp]]]
+type Folds = list[tuple[Indices, Indices]]
 
 # The hinge loss counts a row as safe once it is this many nats on the right side.
 MARGIN = 10.0
@@ -32,7 +31,7 @@ class PlainTrials:
     `bare` is the mean utility with no feature, and `ceiling` that of making no error.
     """
 
-    def __init__(self, model: NaiveBayes, X: Any, y: NDArray[Any], folds: Folds) -> None:
+    def __init__(self, model: NaiveBayes, X: Any, y: Values, folds: Folds) -> None:
         X = canonical_csr(X)
         self.model = _covering(model, X, y)
         _, malicious = read_labels(y, model.pos_label)
@@ -59,7 +58,7 @@ class PlainTrials:
         return utility - costs, self.ceiling - hinge / self._rows - costs
 
 
-def _covering(model: NaiveBayes, X: Any, y: NDArray[Any]) -> Any:
+def _covering(model: NaiveBayes, X: Any, y: Values) -> Any:
     """`model`, set to allow in each fold the categories that occur only in others."""
     fitted = clone(model).fit(X, y)
     return clone(model).set_params(min_categories=getattr(fitted, "n_categories_", 1))
@@ -68,7 +67,7 @@ def _covering(model: NaiveBayes, X: Any, y: NDArray[Any]) -> Any:
 class _Fold:
     """`model`, fitted on all features of other rows, cut down to the features added so far."""
 
-    def __init__(self, model: NaiveBayes, X: Any, malicious: NDArray[np.bool_]) -> None:
+    def __init__(self, model: NaiveBayes, X: Any, malicious: Flags) -> None:
         utilities = read_utilities(model.utilities)
         positive = malicious_index(model.classes_, model.pos_label)
         odds = np.array([-1.0, 1.0] if positive else [1.0, -1.0])

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from advgame.measurement.plain import Floats
+from advgame.core.arrays import Floats
 
 # Net utilities this close, relative to their size, differ only by the order of their sums.
 _SAME = 1e-10

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, clone
 from sklearn.feature_selection import SelectorMixin
 from sklearn.model_selection import StratifiedKFold, check_cv
@@ -14,13 +14,14 @@ from sklearn.utils import ClassifierTags, get_tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from advgame.aware import AdversaryAwareClassifier
-from advgame.labels import read_labels
+from advgame.core.arrays import Flags, Floats, Values
+from advgame.core.labels import read_labels
+from advgame.core.progress import track
 from advgame.measurement.aware import AwareTrials
 from advgame.measurement.costs import MeasurementCosts, read_costs
 from advgame.measurement.plain import Folds, PlainTrials
 from advgame.measurement.search import Step, Trials, beats, forward_steps
 from advgame.naive_bayes import NaiveBayes
-from advgame.progress import track
 
 
 class UtilitySelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
@@ -107,14 +108,14 @@ class UtilitySelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         )
         return self
 
-    def _trials(self, X: Any, y: NDArray[Any], names: list[str] | None) -> Trials:
+    def _trials(self, X: Any, y: Values, names: list[str] | None) -> Trials:
         data = X, y, self._folds(X, y)
         plain = PlainTrials(self._model, *data)
         if isinstance(self.estimator, AdversaryAwareClassifier):
             return AwareTrials(self.estimator, plain, data, names, self.shortlist, self.n_jobs)
         return plain
 
-    def _search(self, trials: Trials, costs: NDArray[np.float64]) -> tuple[list[Step], int]:
+    def _search(self, trials: Trials, costs: Floats) -> tuple[list[Step], int]:
         """The steps tried, and the shortest run of them that has the best net utility."""
         steps, kept = [Step(-1, trials.bare, 0.0)], 0
         ahead = islice(forward_steps(trials, costs), self.max_features)
@@ -128,7 +129,7 @@ class UtilitySelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
                 break
         return steps, kept
 
-    def _folds(self, X: Any, y: NDArray[Any]) -> Folds:
+    def _folds(self, X: Any, y: Values) -> Folds:
         cv = self.cv
         if isinstance(cv, Integral):
             rarest = np.unique(y, return_counts=True)[1].min()
@@ -178,7 +179,7 @@ class UtilitySelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
             if not isinstance(value := getattr(self, name), Integral) or int(value) < low:
                 raise ValueError(f"{name} must be a whole number from {low}, not {value!r}")
 
-    def _get_support_mask(self) -> NDArray[np.bool_]:
+    def _get_support_mask(self) -> Flags:
         check_is_fitted(self)
         mask = np.zeros(self.n_features_in_, np.bool_)
         mask[self.selected_] = True

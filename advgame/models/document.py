@@ -6,23 +6,23 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline, make_pipeline
 
 from advgame.aware import AdversaryAwareClassifier
+from advgame.core.arrays import Floats, Values
+from advgame.core.labels import malicious_index
+from advgame.core.names import require_known
+from advgame.core.table_encoding import Column, encoded_columns, table_encoder
+from advgame.core.utilities import Utilities, read_utilities
 from advgame.hardened import HardenedClassifier
-from advgame.labels import malicious_index
+from advgame.models.recipes import Scenario
 from advgame.models.saved import SavedModel
 from advgame.models.threats import threat_document
 from advgame.naive_bayes import EVENT_MODELS, NaiveBayes
-from advgame.names import require_known
-from advgame.recipes import Scenario
-from advgame.table_encoding import Column, encoded_columns, table_encoder
 from advgame.threats.file import parse_threat
-from advgame.utilities import Utilities, read_utilities
 
 FORMAT = "advgame-model"
 VERSION = 1
@@ -165,7 +165,7 @@ def _read_features(features: Document) -> tuple[Any, int, list[int]]:
     return FrozenEstimator(encoder), len(encoder.get_feature_names_out()), codes
 
 
-def _read_classifier(stated: Document, classes: NDArray[Any], width: int, codes: list[int]) -> Any:
+def _read_classifier(stated: Document, classes: Values, width: int, codes: list[int]) -> Any:
     kind = stated["kind"]
     require_known(kind, ("linear", *EVENT_MODELS), "kind of classifier")
     if (kind == "categorical") != bool(codes):
@@ -202,7 +202,7 @@ def _index(document: Document, key: str) -> int:
     return int(document[key])
 
 
-def _numbers(values: Any, shape: tuple[int, ...], what: str) -> NDArray[np.float64]:
+def _numbers(values: Any, shape: tuple[int, ...], what: str) -> Floats:
     numbers = np.array(values)
     if numbers.dtype.kind not in "fi" or numbers.shape != shape or not np.isfinite(numbers).all():
         raise ValueError(f"{what} must be finite numbers of shape {shape}")

@@ -10,7 +10,7 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import FeatureUnion, Pipeline
 
-from advgame.files.classes import label_key
+from advgame.core.class_names import label_key
 from advgame.files.names import find_column, listing
 
 # A model fitted on the frame from `pandas.read_csv` knows these only as missing values.

@@ -5,19 +5,19 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, is_classifier
 from sklearn.pipeline import Pipeline
 
 from advgame.aware import AdversaryAwareClassifier
-from advgame.files.classes import is_malicious_name, label_key
+from advgame.core.arrays import Flags, Floats, Values
+from advgame.core.class_names import is_malicious_name, label_key
+from advgame.core.instances import take
+from advgame.core.labels import malicious_index
+from advgame.core.progress import track
 from advgame.files.names import listing
-from advgame.instances import take
-from advgame.labels import malicious_index
 from advgame.models import inputs
-from advgame.progress import track
-from advgame.recipes import Scenario
-from advgame.scores import read_margin
+from advgame.models.recipes import Scenario
+from advgame.scores import read_model
 
 _CHUNK_ROWS = 20_000
 
@@ -50,7 +50,7 @@ class SavedModel:
         keys = [label_key(label) for label in classes]
         if isinstance(estimator, AdversaryAwareClassifier):
             # It expects attacks from one class, so it cannot be read the other way round.
-            own = estimator.adversary_.margin.malicious
+            own = estimator.adversary_.target.malicious
             if positive is not None and label_key(positive) != label_key(own):
                 raise ValueError(
                     f"this aware classifier was fitted with {str(own)!r} as its malicious class, "
@@ -103,13 +103,11 @@ class SavedModel:
         """Texts or a table from a file, with the model's column names, order and spellings."""
         return inputs.conform(self.target, instances)
 
-    def predict(self, instances: Any) -> NDArray[Any]:
+    def predict(self, instances: Any) -> Values:
         """The estimator's own prediction, of shape (n,)."""
         return np.asarray(self.estimator.predict(instances))
 
-    def judge(
-        self, instances: Any, progress: bool = False
-    ) -> tuple[NDArray[np.bool_], NDArray[np.float64]]:
+    def judge(self, instances: Any, progress: bool = False) -> tuple[Flags, Floats]:
         """Whether each instance is flagged, and its score, which is NaN if the model has none."""
         starts = range(0, len(instances), _CHUNK_ROWS)
         parts = [
@@ -119,7 +117,7 @@ class SavedModel:
         flagged, scores = zip(*parts, strict=True)
         return np.concatenate(flagged), np.concatenate(scores)
 
-    def _judge(self, instances: Any) -> tuple[NDArray[np.bool_], NDArray[np.float64]]:
+    def _judge(self, instances: Any) -> tuple[Flags, Floats]:
         if self.target is not self.estimator:
             bounds: pd.DataFrame = self.estimator.bounds(instances)
             return bounds.flagged.to_numpy(), bounds.lower.to_numpy()
@@ -129,7 +127,7 @@ class SavedModel:
             model, instances = model[-1], model[:-1].transform(instances)
         flagged = np.asarray(model.predict(instances) == self.pos_label)
         try:
-            margin = read_margin(model, self.pos_label)
+            target = read_model(model, self.pos_label)
         except ValueError:
             return flagged, np.full(len(flagged), np.nan)
-        return flagged, margin(instances)
+        return flagged, target(instances)

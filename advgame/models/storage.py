@@ -7,8 +7,8 @@ from typing import Any
 
 import joblib
 
+from advgame.core.class_names import label_key
 from advgame.files import write_atomically
-from advgame.files.classes import label_key
 from advgame.files.entries import check_zip
 from advgame.files.names import listing
 from advgame.models.document import FORMAT, from_document, to_document
@@ -37,7 +37,7 @@ _TRUSTED_TYPES = frozenset(
         "advgame.measurement.selector.UtilitySelector",
         "advgame.naive_bayes.NaiveBayes",
         "advgame.threats.feature_costs.FeatureCosts",
-        "advgame.utilities.Utilities",
+        "advgame.core.utilities.Utilities",
     }
     | {f"advgame.threats.rules.{n}" for n in ("Linear", "MaxChanges", "NeverTogether", "Requires")}
     | {

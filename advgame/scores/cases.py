@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from sklearn.compose import ColumnTransformer
 from sklearn.feature_selection import SelectorMixin
 from sklearn.impute import SimpleImputer
@@ -18,8 +17,9 @@ from sklearn.preprocessing import (
     SplineTransformer,
 )
 
+from advgame.core.arrays import Floats, Values
 from advgame.naive_bayes import NaiveBayes
-from advgame.scores.margin import Margin
+from advgame.scores.model import Model
 from advgame.scores.steps import Step, branches, select, walk
 
 _MONOTONE_UFUNCS = (np.log, np.log1p, np.log2, np.log10, np.sqrt, np.cbrt, np.arcsinh)
@@ -32,15 +32,15 @@ class Cases(NamedTuple):
     then `monotone` if the score is known to move one way only as the number grows.
     """
 
-    values: NDArray[Any] | None = None
+    values: Values | None = None
     closed: bool = False
     monotone: bool = False
 
 
-def read_cases(margin: Margin, width: int) -> list[Cases]:
+def read_cases(target: Model, width: int) -> list[Cases]:
     """How the model reads each input column. One that it ignores has an empty list of cases."""
     uses: list[list[Cases]] = [[] for _ in range(width)]
-    _follow([*margin.steps, ("", margin.classifier)], np.arange(width), (), uses)
+    _follow([*target.steps, ("", target.classifier)], np.arange(width), (), uses)
     return [_together(all_uses) for all_uses in uses]
 
 
@@ -51,7 +51,7 @@ def _together(uses: list[Cases]) -> Cases:
 
 
 def _follow(
-    steps: Sequence[Step], origin: NDArray[Any], later: Sequence[Step], uses: list[list[Cases]]
+    steps: Sequence[Step], origin: Values, later: Sequence[Step], uses: list[list[Cases]]
 ) -> Any:
     """Follow the columns `origin` through `steps`, noting in `uses` what first changes each.
 
@@ -86,7 +86,7 @@ def _follow(
     return origin
 
 
-def _note(uses: list[list[Cases]], origin: NDArray[Any], found: list[Cases]) -> None:
+def _note(uses: list[list[Cases]], origin: Values, found: list[Cases]) -> None:
     for position, cases in zip(origin, found, strict=True):
         if position >= 0:
             uses[position].append(cases)
@@ -118,7 +118,7 @@ def _cases(step: Any, width: int) -> list[Cases] | None:
     return [Cases(int(np.floor(level)) + np.arange(2))] * width
 
 
-def _one_per_bin(edges: NDArray[np.float64]) -> NDArray[np.float64]:
+def _one_per_bin(edges: Floats) -> Floats:
     """A whole number in each bin that has one, else its middle; and the ends of the range."""
     if len(edges) <= 2:
         return np.empty(0)

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from sklearn import preprocessing
 from sklearn.compose import ColumnTransformer
 from sklearn.feature_extraction.text import CountVectorizer
@@ -13,6 +12,8 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.frozen import FrozenEstimator
 from sklearn.impute import MissingIndicator, SimpleImputer
 from sklearn.pipeline import FeatureUnion, Pipeline
+
+from advgame.core.arrays import Values
 
 type Step = tuple[str, Any]
 
@@ -71,7 +72,7 @@ def branches(transformer: Any) -> list[tuple[str, list[Step], Any]]:
     ]
 
 
-def select(transformer: Any, columns: Any, per_input: NDArray[Any]) -> NDArray[Any]:
+def select(transformer: Any, columns: Any, per_input: Values) -> Values:
     """Of one entry per input column, those of a branch's `columns`, however they are written."""
     table = pd.Series(per_input, index=getattr(transformer, "feature_names_in_", None))
     keys = [columns.start, columns.stop] if isinstance(columns, slice) else np.ravel(columns)

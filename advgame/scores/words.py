@@ -5,14 +5,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.compose import ColumnTransformer
 from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer, TfidfVectorizer
 from sklearn.naive_bayes import CategoricalNB, ComplementNB, GaussianNB, MultinomialNB
 
-from advgame.names import require_known
-from advgame.scores.margin import Margin
+from advgame.core.arrays import Floats
+from advgame.core.names import require_known
+from advgame.scores.model import Model
 from advgame.scores.steps import Step, branches, refuse, require_columnwise, select, walk
 
 _DENSE_PROBE_CELLS = 4_000_000
@@ -21,7 +21,7 @@ _DENSE_PROBE_CELLS = 4_000_000
 class Tfidf(NamedTuple):
     """How counts become the vector that the weights multiply."""
 
-    idf: NDArray[np.float64]
+    idf: Floats
     sublinear: bool = False
     norm: str | None = None
 
@@ -30,26 +30,26 @@ class Tfidf(NamedTuple):
 class WordScore:
     """`bias + counts @ weight`, where each count is first capped at 1 if `presence`.
 
-    `counts_words` is true if the model is known to take counts. `doubt` bounds the rounding
+    `counts_words` is true if the model is known to take counts. `rounding_error` bounds the
     error in the score of a short text. With `tfidf` the score is not additive.
     """
 
     bias: float
-    weight: NDArray[np.float64]
+    weight: Floats
     presence: bool
     counts_words: bool = False
-    doubt: float = 0.0
+    rounding_error: float = 0.0
     tfidf: Tfidf | None = None
 
-    def __call__(self, counts: Any) -> NDArray[np.float64]:
+    def __call__(self, counts: Any) -> Floats:
         """The additive score of each row of a CSR matrix of counts."""
         if self.presence:
             present = (counts.data > 0).astype(np.float64)
             counts = sparse.csr_array((present, counts.indices, counts.indptr), counts.shape)
         return np.asarray(self.bias + counts @ self.weight)
 
-    def doubt_of(self, counts: Any) -> NDArray[np.float64]:
-        return np.asarray(self.doubt * (1 + counts.sum(axis=1) / 100))
+    def rounding_error_of(self, counts: Any) -> Floats:
+        return np.asarray(self.rounding_error * (1 + counts.sum(axis=1) / 100))
 
     def padded(self, width: int) -> "WordScore":
         """The same score over a longer list of words; the added ones weigh nothing."""
@@ -65,10 +65,10 @@ class TextInput(NamedTuple):
     column: str | int | None = None
 
 
-def find_text_input(margin: Margin, text_column: str | None = None) -> TextInput | None:
-    if not margin.steps:
+def find_text_input(target: Model, text_column: str | None = None) -> TextInput | None:
+    if not target.steps:
         return None
-    (name, first), *rest = margin.steps
+    (name, first), *rest = target.steps
     if isinstance(first, CountVectorizer):
         return TextInput(name, first, rest)
     if not isinstance(first, ColumnTransformer):
@@ -95,7 +95,7 @@ def find_text_input(margin: Margin, text_column: str | None = None) -> TextInput
     return TextInput(*branch[0], [*branch[1:], (name, _Embed(first, label)), *rest], column)
 
 
-def read_text_score(margin: Margin, text: TextInput) -> WordScore:
+def read_text_score(target: Model, text: TextInput) -> WordScore:
     """The weights of the vectoriser's terms."""
     vectorizer, after = text.vectorizer, text.after
     if vectorizer.analyzer in ("char", "char_wb") or vectorizer.input != "content":
@@ -106,9 +106,9 @@ def read_text_score(margin: Margin, text: TextInput) -> WordScore:
     require_columnwise(step for step in after if not isinstance(step[1], _Embed))
     width = len(vectorizer.vocabulary_)
     if weighting is None:
-        score = _probe(margin.through(tuple(after)), width, () if vectorizer.binary else (2, 64))
+        score = _probe(target.through(tuple(after)), width, () if vectorizer.binary else (2, 64))
         return replace(score, counts_words=not score.presence)
-    score = _probe(margin.through(tuple(after)), width, (1e-9, 0.25, 64))
+    score = _probe(target.through(tuple(after)), width, (1e-9, 0.25, 64))
     if score.presence:
         return score
     idf = np.asarray(weighting.idf_, np.float64) if weighting.use_idf else np.ones(width)
@@ -122,61 +122,69 @@ def read_text_score(margin: Margin, text: TextInput) -> WordScore:
     )
 
 
-def read_matrix_score(margin: Margin) -> WordScore:
+def read_matrix_score(target: Model) -> WordScore:
     """The weights of the columns of a model that takes a matrix of word counts."""
-    require_columnwise(margin.steps)
-    for step in walk(margin.steps):
+    require_columnwise(target.steps)
+    for step in walk(target.steps):
         if isinstance(step[1], CountVectorizer):
             raise refuse(
                 step, "a vectoriser must start the pipeline or a branch of its ColumnTransformer"
             )
         if any(values.dtype.kind in "OU" for values in getattr(step[1], "categories_", ())):
             raise refuse(step, "it reads categories, not word counts, so use FeatureCosts")
-    first = margin.first_step
-    event_model = getattr(margin.classifier, "event_model", None)
+    first = target.first_step
+    event_model = getattr(target.classifier, "event_model", None)
     only_on_off = event_model == "categorical" or isinstance(
-        margin.classifier, CategoricalNB | GaussianNB
+        target.classifier, CategoricalNB | GaussianNB
     )
-    score = _probe(margin, first.n_features_in_, () if only_on_off else (2, 64))
+    score = _probe(target, first.n_features_in_, () if only_on_off else (2, 64))
     multinomial = event_model == "multinomial" or isinstance(
-        margin.classifier, MultinomialNB | ComplementNB
+        target.classifier, MultinomialNB | ComplementNB
     )
     return replace(score, counts_words=multinomial and not score.presence)
 
 
-def _probe(margin: Margin, width: int, amounts: tuple[float, ...]) -> WordScore:
+def _probe(target: Model, width: int, amounts: tuple[float, ...]) -> WordScore:
     """Score each word alone, once and in other `amounts`, to find how it counts."""
-    scores, doubts = _score_rows(margin, sparse.eye_array(width + 1, width, k=-1, format="csr"))
-    bias, weight, doubt = float(scores[0]), scores[1:] - scores[0], float(doubts.max())
+    scores, rounding_errors = _score_rows(
+        target, sparse.eye_array(width + 1, width, k=-1, format="csr")
+    )
+    bias, weight, rounding_error = (
+        float(scores[0]),
+        scores[1:] - scores[0],
+        float(rounding_errors.max()),
+    )
     presence = linear = True
     for amount in amounts:
-        scores, doubts = _score_rows(margin, amount * sparse.eye_array(width, format="csr"))
-        slack = doubts + doubt * (1 + amount)
+        scores, rounding_errors = _score_rows(
+            target, amount * sparse.eye_array(width, format="csr")
+        )
+        slack = rounding_errors + rounding_error * (1 + amount)
         presence &= bool(np.all(np.abs(scores - bias - weight) <= slack))
         linear &= bool(np.all(np.abs(scores - bias - amount * weight) <= slack))
     if not (presence or linear):
         raise refuse(
-            margin.steps[-1] if margin.steps else ("model", margin.classifier),
+            target.steps[-1] if target.steps else ("model", target.classifier),
             "a word's effect follows neither its presence nor its count",
         )
-    return WordScore(bias, weight, presence, doubt=doubt)
+    return WordScore(bias, weight, presence, rounding_error=rounding_error)
 
 
-def _score_rows(margin: Margin, rows: Any) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    first = margin.first_step
+def _score_rows(target: Model, rows: Any) -> tuple[Floats, Floats]:
+    first = target.first_step
     names = getattr(first, "feature_names_in_", None)
     if names is None:
         try:
-            return margin.measure(rows)
+            return target.measure(rows)
         except (TypeError, ValueError):
             pass  # some step takes dense input only
     size = max(1, _DENSE_PROBE_CELLS // rows.shape[1])
     blocks = (rows[start : start + size].toarray() for start in range(0, rows.shape[0], size))
     measured = [
-        margin.measure(b if names is None else pd.DataFrame(b, columns=names)) for b in blocks
+        target.measure(b if names is None else pd.DataFrame(b, columns=names)) for b in blocks
     ]
-    scores, doubts = zip(*measured, strict=True)
-    return np.concatenate(scores), np.concatenate(doubts)
+    scores, rounding_errors = zip(*measured, strict=True)
+    return np.concatenate(scores), np.concatenate(rounding_errors)
 
 
 class _Embed:

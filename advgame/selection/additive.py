@@ -4,8 +4,9 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from advgame.core.arrays import Floats
 from advgame.selection.game import SelectionGame
 from advgame.selection.groups import Columns
 from advgame.selection.solution import Solution, dominant_row
@@ -13,7 +14,7 @@ from advgame.selection.strategies import Attacker, Strategy, support
 from formulations.zero_sum import payoff_matrix
 from solvers.zero_sum import solve_opponent_types
 
-type Marginal = tuple[list[int], NDArray[np.float64]]
+type Marginal = tuple[list[int], Floats]
 
 
 class AdditiveGame(SelectionGame):

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from advgame.instances import take
+from advgame.core.instances import take
 from advgame.selection.game import SelectionGame
 from advgame.selection.measurement import MeasuredPayoffs, Trial, take_columns
 from advgame.selection.selector import StrategicSelector

@@ -10,7 +10,8 @@ from scipy import sparse
 from sklearn.base import clone
 from sklearn.utils import check_random_state
 
-from advgame.instances import canonical_csr
+from advgame.core.arrays import Floats, Indices
+from advgame.core.instances import canonical_csr
 
 _SEEDS = 2**31 - 1
 
@@ -32,7 +33,7 @@ def seeded(estimator: Any, seed: int) -> Any:
     return clone(estimator).set_params(**dict.fromkeys(unset, seed))
 
 
-def draw_rows(X: Any, probabilities: NDArray[np.float64], seed: int | None) -> NDArray[np.intp]:
+def draw_rows(X: Any, probabilities: Floats, seed: int | None) -> Indices:
     """An index into `probabilities` for each row.
 
     With a seed the draw hashes the row, so it does not depend on the other rows of the call.

@@ -5,10 +5,11 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags, assert_all_finite
 from sklearn.utils.validation import check_is_fitted, validate_data
+
+from advgame.core.arrays import Floats, Indices, Values
 
 
 class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -41,7 +42,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             self.categories_.append(categories[common].tolist())
         return self
 
-    def transform(self, X: Any) -> NDArray[np.float64]:
+    def transform(self, X: Any) -> Floats:
         """The numeric columns, then a column for each category."""
         check_is_fitted(self)
         table = self._table(X, reset=False)
@@ -56,13 +57,13 @@ class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         X = validate_data(self, X, reset=reset, skip_check_array=is_frame, ensure_all_finite=False)
         return pd.DataFrame(X)
 
-    def _numbers(self, table: pd.DataFrame) -> NDArray[np.float64]:
+    def _numbers(self, table: pd.DataFrame) -> Floats:
         numeric = table.take(np.flatnonzero(self.numeric_), axis=1)
-        numbers: NDArray[np.float64] = numeric.to_numpy(dtype=float, na_value=np.nan)
+        numbers: Floats = numeric.to_numpy(dtype=float, na_value=np.nan)
         assert_all_finite(numbers, allow_nan=True, input_name="X")
         return numbers
 
-    def _factorised(self, table: pd.DataFrame) -> Iterator[tuple[NDArray[np.intp], NDArray[Any]]]:
+    def _factorised(self, table: pd.DataFrame) -> Iterator[tuple[Indices, Values]]:
         """Each categorical column's codes and values, without a Python object for every cell."""
         for (_, values), numeric in zip(table.items(), self.numeric_, strict=True):
             if not numeric:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from advgame.names import require_known
+from advgame.core.names import require_known
 from advgame.selection.double_oracle import double_oracle
 from advgame.selection.groups import Columns
 from advgame.selection.payoffs import FunctionPayoffs, Payoffs, check_budget

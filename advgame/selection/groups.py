@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from scipy import sparse
 from scipy.cluster.hierarchy import cut_tree, linkage
 from scipy.spatial.distance import squareform
 from scipy.stats import rankdata
 
-from advgame.instances import canonical_csr, take
-from advgame.names import require_known
+from advgame.core.arrays import Floats, Indices
+from advgame.core.instances import canonical_csr, take
+from advgame.core.names import require_known
 
 MAX_COLUMNS = 10_000
 _SAMPLED_ROWS = 10_000
@@ -60,7 +60,7 @@ def correlated_groups(
     return sorted(np.flatnonzero(labels == label).tolist() for label in np.unique(labels))
 
 
-def _correlations(table: pd.DataFrame) -> NDArray[np.float64]:
+def _correlations(table: pd.DataFrame) -> Floats:
     numeric = np.array([pd.api.types.is_numeric_dtype(dtype) for dtype in table.dtypes])
     ranks = table.loc[:, numeric].astype(float).rank()
     # A missing value sits at the mean rank, where it adds nothing to any correlation.
@@ -76,7 +76,7 @@ def _correlations(table: pd.DataFrame) -> NDArray[np.float64]:
     return result
 
 
-def _sparse_correlations(matrix: Any) -> NDArray[np.float64]:
+def _sparse_correlations(matrix: Any) -> Floats:
     """The same rank correlations. Ranks are counted from that of zero, which keeps them sparse."""
     ranks, n_rows = canonical_csr(matrix).tocsc(), matrix.shape[0]
     for start, end in pairwise(ranks.indptr):
@@ -92,7 +92,7 @@ def _sparse_correlations(matrix: Any) -> NDArray[np.float64]:
     return np.asarray(np.abs(products) / lengths / lengths[:, None])
 
 
-def _codes(column: pd.Series) -> NDArray[np.intp]:
+def _codes(column: pd.Series) -> Indices:
     """Number a column's common categories, or its deciles, from zero."""
     if pd.api.types.is_numeric_dtype(column):
         column = np.ceil(column.astype(float).rank(pct=True) * _BINS)
@@ -100,7 +100,7 @@ def _codes(column: pd.Series) -> NDArray[np.intp]:
     return np.asarray(pd.factorize(column.where(common), use_na_sentinel=False)[0])
 
 
-def _cramers_v(first: NDArray[np.intp], second: NDArray[np.intp]) -> float:
+def _cramers_v(first: Indices, second: Indices) -> float:
     """Cramér's V, less what chance alone gives tables of this shape."""
     rows, columns = first.max() + 1, second.max() + 1
     if min(rows, columns) < 2:

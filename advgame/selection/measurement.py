@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed, effective_n_jobs
-from numpy.typing import NDArray
 from scipy import sparse
 from scipy.special import stdtrit
 from sklearn import config_context
 from sklearn.base import clone
 
-from advgame.instances import column
+from advgame.core.arrays import Values
+from advgame.core.instances import column
 from advgame.selection.payoffs import Payoffs, finite
 from advgame.selection.poisoning import Attack
 from advgame.selection.rewards import Outcome, Reward
@@ -62,15 +62,15 @@ class Fold:
     """Training rows, whose clean columns are followed by each attacker's copy, and test rows."""
 
     X_train: Any
-    y_train: NDArray[Any]
+    y_train: Values
     X_test: Any
-    y_test: NDArray[Any]
+    y_test: Values
 
     @classmethod
     def tampered(
         cls,
-        train: tuple[Any, NDArray[Any]],
-        test: tuple[Any, NDArray[Any]],
+        train: tuple[Any, Values],
+        test: tuple[Any, Values],
         attacks: Sequence[tuple[Attack, set[int]]],
         seed: Sequence[int],
     ) -> "Fold":
@@ -105,9 +105,7 @@ def _columns(X: Any) -> Iterator[pd.Series]:
     return (values for _, values in pd.DataFrame(X).reset_index(drop=True).items())
 
 
-def _tamper(
-    clean: pd.Series, y: NDArray[Any], attack: Attack, rng: np.random.Generator
-) -> pd.Series:
+def _tamper(clean: pd.Series, y: Values, attack: Attack, rng: np.random.Generator) -> pd.Series:
     try:
         values = np.asarray(attack(clean.to_numpy(copy=True), y.copy(), rng))
     except (TypeError, ValueError) as error:

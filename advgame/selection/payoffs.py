@@ -8,9 +8,9 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from advgame.progress import track
+from advgame.core.arrays import Floats
+from advgame.core.progress import track
 from advgame.selection.strategies import Strategy
 
 
@@ -35,9 +35,7 @@ class Payoffs(ABC):
         """How many evaluations `matrix` would make, counting no further than `limit` + 1."""
         return len(list(islice(self._missing(choices, tamperings), limit + 1)))
 
-    def matrix(
-        self, choices: Sequence[Strategy], tamperings: Sequence[Strategy]
-    ) -> NDArray[np.float64]:
+    def matrix(self, choices: Sequence[Strategy], tamperings: Sequence[Strategy]) -> Floats:
         """The payoffs (choices, tamperings)."""
         keys = list(self._missing(choices, tamperings))
         for key, result in zip(keys, self._evaluate(keys), strict=True):

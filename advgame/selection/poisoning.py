@@ -5,13 +5,13 @@ An attack is any callable `attack(values, y, rng)` that returns the tampered `va
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-type Attack = Callable[[NDArray[Any], NDArray[Any], np.random.Generator], NDArray[Any]]
+from advgame.core.arrays import Floats, Values
+
+type Attack = Callable[[Values, Values, np.random.Generator], Values]
 
 
 @dataclass(frozen=True)
@@ -34,9 +34,7 @@ class OneFeatureAttack:
         if not 0 <= self.rate <= 1:
             raise ValueError(f"the attack's rate must be from 0 to 1, not {self.rate}")
 
-    def __call__(
-        self, values: NDArray[Any], y: NDArray[Any], rng: np.random.Generator
-    ) -> NDArray[Any]:
+    def __call__(self, values: Values, y: Values, rng: np.random.Generator) -> Values:
         _, label, counts = np.unique(y, return_inverse=True, return_counts=True)
         # Each class draws evenly spread quantiles. Independent draws would leave a chance
         # difference between the classes, from which a learner is right half of the time.
@@ -48,9 +46,7 @@ class OneFeatureAttack:
         return np.where(rng.random(len(y)) < self.rate, values[donors], values)
 
 
-def squaring_attack(
-    values: NDArray[Any], y: NDArray[Any], rng: np.random.Generator
-) -> NDArray[np.float64]:
+def squaring_attack(values: Values, y: Values, rng: np.random.Generator) -> Floats:
     """Replace every value by its square.
 
     >>> squaring_attack(np.array([-2, 3]), np.array([0, 1]), np.random.default_rng())
@@ -59,9 +55,7 @@ def squaring_attack(
     return _numbers(values, "squaring") ** 2
 
 
-def mirroring_attack(
-    values: NDArray[Any], y: NDArray[Any], rng: np.random.Generator
-) -> NDArray[np.float64]:
+def mirroring_attack(values: Values, y: Values, rng: np.random.Generator) -> Floats:
     """Reflect the values about their mean, so that a model learns the column's effect backwards.
 
     >>> mirroring_attack(np.array([1, 2, 6]), np.array([0, 0, 1]), np.random.default_rng())
@@ -71,7 +65,7 @@ def mirroring_attack(
     return np.asarray(2 * np.nanmean(numbers) - numbers)
 
 
-def _numbers(values: NDArray[Any], attack: str) -> NDArray[np.float64]:
+def _numbers(values: Values, attack: str) -> Floats:
     try:
         return values.astype(float)
     except (TypeError, ValueError):

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.linear_model import LogisticRegression, Ridge
@@ -15,10 +14,10 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, SVR
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
+from advgame.core.arrays import Indices, Values
+from advgame.core.names import require_known
 from advgame.files import find_column, fold_rows, split_rows
 from advgame.files.names import listing
-from advgame.instances import Rows
-from advgame.names import require_known
 from advgame.selection.encoding import TableEncoder
 
 _MOST_NUMBERED_CLASSES = 20
@@ -37,7 +36,7 @@ class Task:
     """What is to be learned, with `notes` on everything that was left out."""
 
     X: pd.DataFrame
-    y: NDArray[Any]
+    y: Values
     label: str
     regression: bool
     notes: list[str]
@@ -74,7 +73,7 @@ class Task:
         y = target.to_numpy(dtype=float) if regression else pd.factorize(target, sort=True)[0]
         return cls(X, y, label, regression, notes + left_out)
 
-    def splits(self, seed: int) -> tuple[Rows, Rows, list[tuple[Rows, Rows]]]:
+    def splits(self, seed: int) -> tuple[Indices, Indices, list[tuple[Indices, Indices]]]:
         """Training rows, test rows, and folds of the training rows. Copies stay together."""
         strata = np.zeros(len(self.y), dtype=int)
         if not self.regression:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from advgame.names import require_known
+from advgame.core.names import require_known
 
 
 class Outcome(NamedTuple):

@@ -8,14 +8,14 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, MetaEstimatorMixin, clone, is_classifier
 from sklearn.metrics import accuracy_score, check_scoring, r2_score
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from advgame.instances import take
+from advgame.core.arrays import Floats, Indices, Values
+from advgame.core.instances import take
 from advgame.selection.additive import partition_game
 from advgame.selection.draws import draw_rows, seed_from, seeded
 from advgame.selection.game import SelectionGame
@@ -154,20 +154,20 @@ class StrategicSelector(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc
         )
         return self._deploy(solution, payoffs, X, y)
 
-    def draw(self, X: Any) -> NDArray[np.intp]:
+    def draw(self, X: Any) -> Indices:
         """For each row, the index in `estimators_` of a learner drawn to answer it."""
         return self._draw(checked_table(self, X))
 
-    def predict(self, X: Any) -> NDArray[Any]:
+    def predict(self, X: Any) -> Values:
         """Each row's prediction by a learner drawn for that row."""
         return self._answer("predict", X)
 
     @available_if(_all_have("predict_proba"))  # type: ignore[untyped-decorator]
-    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+    def predict_proba(self, X: Any) -> Floats:
         return self._answer("predict_proba", X)
 
     @available_if(_all_have("decision_function"))  # type: ignore[untyped-decorator]
-    def decision_function(self, X: Any) -> NDArray[np.float64]:
+    def decision_function(self, X: Any) -> Floats:
         return self._answer("decision_function", X)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
@@ -212,7 +212,7 @@ class StrategicSelector(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc
         game = SelectionGame(self.groups_, payoffs, attackers, len(learners), columns.names)
         return game, payoffs
 
-    def _training_game(self, X: Any, y: NDArray[Any]) -> tuple[SelectionGame, MeasuredPayoffs]:
+    def _training_game(self, X: Any, y: Values) -> tuple[SelectionGame, MeasuredPayoffs]:
         check_budget(self.max_fits, "max_fits")
         splits = held_out_splits(X, y, self.cv, is_classifier(self), self._seed)
         game, payoffs = self.measured_game(splits, self.reward)
@@ -239,10 +239,10 @@ class StrategicSelector(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc
         self._measured = payoffs.known, payoffs.corrections
         return self
 
-    def _draw(self, X: Any) -> NDArray[np.intp]:
+    def _draw(self, X: Any) -> Indices:
         return draw_rows(X, self.probabilities_, None if self.random_state is None else self._seed)
 
-    def _answer(self, method: str, X: Any) -> NDArray[Any]:
+    def _answer(self, method: str, X: Any) -> Values:
         X = checked_table(self, X)
         drawn = self._draw(X)
         answers = []

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
+from advgame.core.arrays import Floats
 from advgame.selection.payoffs import Payoffs
 from advgame.selection.strategies import Mix, Strategy, support
 from solvers.zero_sum import solve_opponent_types
@@ -90,11 +90,11 @@ class MatrixGame:
             method="enumeration",
         )
 
-    def _worst_case(self, earnings: NDArray[np.float64]) -> NDArray[np.float64]:
+    def _worst_case(self, earnings: Floats) -> Floats:
         return np.asarray(np.minimum.reduceat(earnings, self._type_starts, axis=-1) @ self.prior)
 
 
-def dominant_row(matrix: NDArray[np.float64]) -> int | None:
+def dominant_row(matrix: Floats) -> int | None:
     """A row that is at least as good as every other in every column, if there is one."""
     rows = np.flatnonzero((matrix == matrix.max(axis=0)).all(axis=1))
     return int(rows[0]) if len(rows) else None

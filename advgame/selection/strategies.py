@@ -8,8 +8,8 @@ from itertools import combinations, product
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from advgame.core.arrays import Floats, Indices
 from advgame.selection.groups import Columns
 from advgame.selection.poisoning import Attack
 
@@ -32,7 +32,7 @@ def hits(choice: Strategy, tampering: Strategy) -> tuple[int, ...]:
     return tuple(sorted(set(choice.features).intersection(tampering.features)))
 
 
-def support(strategies: Sequence[Strategy], chances: NDArray[np.float64]) -> dict[Strategy, float]:
+def support(strategies: Sequence[Strategy], chances: Floats) -> dict[Strategy, float]:
     """The strategies that are played, likeliest first."""
     order = np.argsort(-chances, kind="stable")
     return {strategies[i]: float(chances[i]) for i in order if chances[i] > 1e-12}
@@ -125,7 +125,7 @@ class Space:
             for features in product(*groups):
                 yield Strategy(tuple(sorted(features)), kind)
 
-    def best(self, score: NDArray[np.float64], kind: int) -> Strategy:
+    def best(self, score: Floats, kind: int) -> Strategy:
         """The strategy whose features have the highest total `score` (columns,)."""
         winners = [max(group, key=score.__getitem__) for group in self.groups]
         winners.sort(key=score.__getitem__, reverse=True)
@@ -134,7 +134,7 @@ class Space:
     def sample(self, count: int, rng: np.random.Generator) -> list[Strategy]:
         """Uniform draws, balanced so that each group's features take turns."""
 
-        def turns(options: Sequence[int]) -> NDArray[np.int64]:
+        def turns(options: Sequence[int]) -> Indices:
             return rng.permutation(np.resize(rng.permutation(options), count))
 
         kinds = turns(self.kinds).tolist()

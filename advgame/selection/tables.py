@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from sklearn.base import is_classifier
 from sklearn.model_selection import KFold, StratifiedKFold, check_cv
 from sklearn.utils import assert_all_finite, check_consistent_length, column_or_1d, get_tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from advgame.instances import take
+from advgame.core.arrays import Values
+from advgame.core.instances import take
 
 
 def checked_table(selector: Any, X: Any, reset: bool = False) -> Any:
@@ -36,7 +36,7 @@ def checked_table(selector: Any, X: Any, reset: bool = False) -> Any:
     )
 
 
-def checked_rows(selector: Any, X: Any, y: Any, reset: bool = False) -> tuple[Any, NDArray[Any]]:
+def checked_rows(selector: Any, X: Any, y: Any, reset: bool = False) -> tuple[Any, Values]:
     if y is None:
         raise ValueError("StrategicSelector requires y to be passed, but the target y is None")
     X, y = checked_table(selector, X, reset), column_or_1d(y, warn=True)
@@ -50,7 +50,7 @@ def checked_rows(selector: Any, X: Any, y: Any, reset: bool = False) -> tuple[An
 
 
 def held_out_splits(
-    X: Any, y: NDArray[Any], cv: Any, stratify: bool, seed: int
+    X: Any, y: Values, cv: Any, stratify: bool, seed: int
 ) -> Iterator[tuple[Any, Any, Any, Any]]:
     """(X_train, y_train, X_test, y_test) for each fold. A number of folds shuffles the rows."""
     if isinstance(cv, Integral):

@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from advgame.names import require_known
+from advgame.core.arrays import Floats, Values
+from advgame.core.names import require_known
 from advgame.threats.moves import (
     MAX_MOVES_PER_FEATURE,
     MAX_SEEN_VALUES,
@@ -95,7 +95,7 @@ class ColumnCost:
             return ColumnMoves(values, self.cost, complete)
         return ColumnMoves(values, partial(self._costs, values, {}), complete)
 
-    def _without_grid(self, domain: Domain, tied: bool) -> tuple[NDArray[Any], bool]:
+    def _without_grid(self, domain: Domain, tied: bool) -> tuple[Values, bool]:
         """The values to offer at a flat cost, and whether no other could do better."""
         values = domain.values
         if bounds := [getattr(self, key) for key in self._given(("min", "max"))]:
@@ -111,7 +111,7 @@ class ColumnCost:
         between = np.linspace(self.min, self.max, _SAMPLES)
         return np.union1d(values, between.round() if whole else between), self.min == self.max
 
-    def _grid(self, domain: Domain) -> NDArray[np.float64]:
+    def _grid(self, domain: Domain) -> Floats:
         """From `min`, or else on the multiples of `step`, in decimal arithmetic."""
         seen = domain.values.astype(np.float64)
         if not len(seen) and (self.min is None or self.max is None):
@@ -137,14 +137,14 @@ class ColumnCost:
             )
         return np.array([float(low + index * stride) for index in range(count)])
 
-    def _within_bounds(self, values: NDArray[Any]) -> NDArray[Any]:
+    def _within_bounds(self, values: Values) -> Values:
         if self.min is not None:
             values = values[values >= self.min]
         return values if self.max is None else values[values <= self.max]
 
     def _costs(
-        self, values: NDArray[Any], pairs: Mapping[tuple[Any, Any], float], current: NDArray[Any]
-    ) -> NDArray[np.float64]:
+        self, values: Values, pairs: Mapping[tuple[Any, Any], float], current: Values
+    ) -> Floats:
         cost = np.full(
             (len(current), len(values)), np.inf if self.cost is None else self.cost, float
         )
@@ -212,16 +212,16 @@ def _flat_pairs(name: str, pairs: Any) -> dict[tuple[Any, Any], float]:
     )
 
 
-def _is_numeric(values: NDArray[Any]) -> bool:
+def _is_numeric(values: Values) -> bool:
     inferred = pd.Series(values).infer_objects() if values.dtype == object else values
     return bool(pd.api.types.is_numeric_dtype(inferred))
 
 
-def _distinct(values: list[Any]) -> NDArray[Any]:
+def _distinct(values: list[Any]) -> Values:
     return np.asarray(pd.Series(values).unique())
 
 
-def _as_written(values: NDArray[Any]) -> NDArray[Any]:
+def _as_written(values: Values) -> Values:
     """Single-precision numbers as the decimals that they print as, like those of a threat."""
     return values.astype(str).astype(np.float64) if values.dtype == np.float32 else values
 
@@ -230,7 +230,7 @@ def _decimal(number: float) -> Decimal:
     return Decimal(str(float(number)))
 
 
-def _decimal_difference(new: NDArray[np.float64], old: NDArray[np.float64]) -> NDArray[np.float64]:
+def _decimal_difference(new: Floats, old: Floats) -> Floats:
     """`new - old` without binary noise, so that 100.3 - 100.1 is 0.2."""
     size = np.maximum(np.abs(new).max(initial=0), np.abs(old))
     scale = 10.0 ** (13 - np.floor(np.log10(np.maximum(size, 1e-9))))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from os import PathLike
 from typing import Any
 
-from advgame.names import require_known
+from advgame.core.names import require_known
 from advgame.threats.column_cost import ColumnCost, read_column_cost
 from advgame.threats.moves import ColumnMoves, Domain, check_cost
 from advgame.threats.rules import Linear, Rule

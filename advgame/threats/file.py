@@ -7,7 +7,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from advgame.names import require_known
+from advgame.core.names import require_known
 from advgame.threats.feature_costs import FeatureCosts
 from advgame.threats.moves import TextThreat, Threat, check_cost
 from advgame.threats.rules import Linear, MaxChanges, NeverTogether, Requires, Rule

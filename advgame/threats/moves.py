@@ -7,7 +7,9 @@ from numbers import Real
 from typing import Any, Literal, Protocol, runtime_checkable
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
+
+from advgame.core.arrays import Floats, Values
 
 MAX_MOVES_PER_FEATURE = 100_000
 MAX_SEEN_VALUES = 2000
@@ -42,10 +44,10 @@ class ColumnMoves:
     """
 
     values: ArrayLike
-    cost: ArrayLike | Callable[[NDArray[Any]], ArrayLike] = 1.0
+    cost: ArrayLike | Callable[[Values], ArrayLike] = 1.0
     complete: bool = True
 
-    def costs_from(self, current: NDArray[Any]) -> NDArray[np.float64]:
+    def costs_from(self, current: Values) -> Floats:
         """The cost of each value from each current value, of shape (n, len(values))."""
         cost = np.asarray(self.cost(current) if callable(self.cost) else self.cost, np.float64)
         if not np.all(cost >= 0):
@@ -62,7 +64,7 @@ class Domain:
     a number: in "steps", of which `values` has one each; one way only; or in any way.
     """
 
-    values: NDArray[Any]
+    values: Values
     closed: bool
     complete: bool
     effect: Literal["steps", "monotone", "any"] = "any"

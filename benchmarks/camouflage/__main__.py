@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from advgame.core.progress import track
 from advgame.files import escape_terminal, write_csv
-from advgame.progress import track
 from benchmarks.camouflage.families import FAMILIES, generate
 from benchmarks.camouflage.files import read_problem
 from benchmarks.camouflage.peers import installed_peers

@@ -8,7 +8,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.pipeline import make_pipeline
 
 from advgame import AddLength, AddWords, Adversary, NaiveBayes, Synonyms
-from advgame.progress import track
+from advgame.core.progress import track
 from benchmarks.corpora import lingspam
 
 

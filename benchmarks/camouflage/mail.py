@@ -8,7 +8,7 @@ import pandas as pd
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.naive_bayes import BernoulliNB
 
-from advgame.progress import track
+from advgame.core.progress import track
 from benchmarks.camouflage.peers import highs
 from benchmarks.corpora import lingspam
 from formulations import CamouflageBatch, Moves, total_cost

@@ -13,9 +13,9 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import make_pipeline
 
 from advgame import AddLength, AddWords, AdversaryAwareClassifier, NaiveBayes, Synonyms, Utilities
-from advgame.instances import replace_rows
+from advgame.core.instances import replace_rows
+from advgame.core.progress import track
 from advgame.measurement import UtilitySelector
-from advgame.progress import track
 
 REWARD = 20
 PENALTIES = (10, 100, 1000)

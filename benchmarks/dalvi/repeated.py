@@ -3,7 +3,7 @@
 import pandas as pd
 from joblib import Parallel, delayed
 
-from advgame.progress import track
+from advgame.core.progress import track
 from advgame.repeated import play_repeated_game, plot_repeated_game
 from benchmarks.corpora import lingspam
 from benchmarks.dalvi.protocol import RESULTS, SETTINGS, fit_aware, fit_plain, parser, splits_of

@@ -10,7 +10,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from advgame.progress import track
+from advgame.core.progress import track
 from benchmarks.corpora import lingspam
 from benchmarks.dalvi.protocol import SCENARIOS, attacked_mail, fit_aware, fit_plain
 

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from advgame.auditing.findings import Audit
 from advgame.auditing.reports.wording import number, typical_reward
+from advgame.core.arrays import Values
 
 _WIDTH, _HEIGHT = 440, 270
 _LEFT, _RIGHT, _TOP, _BOTTOM = 46, 422, 18, 228
@@ -62,14 +62,14 @@ def _visible_curve(audit: Audit) -> Any:
     )
 
 
-def _corners(xs: NDArray[Any], ys: NDArray[Any]) -> Iterator[str]:
+def _corners(xs: Values, ys: Values) -> Iterator[str]:
     """Each level holds from the budget before it up to its own."""
     for start, end, level in zip([xs[0], *xs], xs, ys, strict=False):
         yield f"{start:.1f},{level:.1f}"
         yield f"{end:.1f},{level:.1f}"
 
 
-def _ticks(low: float, high: float) -> NDArray[Any]:
+def _ticks(low: float, high: float) -> Values:
     """About five round numbers that cover the range."""
     rough = (high - low or abs(high) or 1) / 5
     unit = 10.0 ** math.floor(math.log10(rough))

@@ -25,7 +25,7 @@ from advgame import (
     Synonyms,
     Utilities,
 )
-from advgame.scores import read_margin
+from advgame.scores import read_model
 from advgame.threats import WordMoves
 
 WORDS = ["ab", "cde", "fghi", "jk", "lmnop", "qrs", "tu"]
@@ -155,9 +155,9 @@ def test_without_additivity_evasions_are_verified_and_claims_are_true(model, sce
     np.testing.assert_array_equal(model.predict(attack.instances), attack.flagged_after)
     assert attack.evaded.sum() >= 0.6 * (np.isfinite(best) & (best > 0)).sum() > 0
     assert np.all(attack.lower_bound <= best)
-    margin = read_margin(model)
-    np.testing.assert_allclose(attack.score_before, margin(texts[1:24:2]), atol=1e-9)
-    np.testing.assert_allclose(attack.score_after, margin(attack.instances), atol=1e-9)
+    target = read_model(model)
+    np.testing.assert_allclose(attack.score_before, target(texts[1:24:2]), atol=1e-9)
+    np.testing.assert_allclose(attack.score_after, target(attack.instances), atol=1e-9)
     assert np.all(attack.cost[attack.status == "optimal"] <= best[attack.status == "optimal"])
     assert "infeasible" not in attack.status
 

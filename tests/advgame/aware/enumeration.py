@@ -10,7 +10,7 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import make_pipeline
 
 from advgame import AdversaryAwareClassifier
-from advgame.instances import take
+from advgame.core.instances import take
 
 WORDS = ["aa", "bbb", "cccc", "ddddd", "ee", "fff"]
 

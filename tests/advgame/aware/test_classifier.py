@@ -32,7 +32,7 @@ from advgame import (
     Utilities,
 )
 from advgame.adversary import adversary
-from advgame.instances import take
+from advgame.core.instances import take
 from advgame.synthetic import SYNONYMS, synthetic_mail
 from tests.advgame.aware.enumeration import as_texts, bags, text_model
 from tests.advgame.aware.test_tables import training_table

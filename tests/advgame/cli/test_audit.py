@@ -12,8 +12,8 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
+from advgame.auditing.comparison import ATTACKERS, DEFENCES
 from advgame.cli import audit_subject, main
-from advgame.comparison import ATTACKERS, DEFENCES
 from advgame.synthetic import synthetic_mail
 from tests.advgame.auditing.cases import PRICES, cheapest_changes, table
 from tests.test_docs import ROOT, blocks

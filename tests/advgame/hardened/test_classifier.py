@@ -29,8 +29,8 @@ from advgame import (
     Synonyms,
     Utilities,
 )
+from advgame.core.instances import take
 from advgame.files import read_dataset
-from advgame.instances import take
 from advgame.synthetic import SYNONYMS, synthetic_mail
 from advgame.threats import MaxChanges
 
@@ -184,7 +184,7 @@ def test_the_malicious_class_may_sort_first():
     hardened = HardenedClassifier(TEXT_MODEL, AddWords(), pos_label="junk")
     hardened.fit(TEXTS, np.where(IS_SPAM, "junk", "wanted"))
     assert np.array_equal(hardened.predict(NEW_TEXTS) == "junk", expected.predict(NEW_TEXTS))
-    assert Adversary(hardened, AddWords()).margin.malicious == "junk"
+    assert Adversary(hardened, AddWords()).target.malicious == "junk"
 
 
 def test_dearer_false_positives_mean_fewer_flags():

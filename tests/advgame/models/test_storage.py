@@ -15,7 +15,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from advgame import AddWords, FeatureCosts, HardenedClassifier, NaiveBayes, Synonyms, Utilities
 from advgame.models import SavedModel, load_model, save_model
-from advgame.recipes import DEFENCES, Scenario, default_model
+from advgame.models.recipes import DEFENCES, Scenario, default_model
 from advgame.synthetic import SYNONYMS, synthetic_claims, synthetic_mail
 from advgame.threats import MaxChanges, NeverTogether
 

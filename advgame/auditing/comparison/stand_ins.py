@@ -1,0 +1,84 @@
+"""Models like a given one, for the defences that cannot work on it."""
+
+from typing import Any
+
+import pandas as pd
+from scipy import sparse
+from sklearn.base import clone
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.frozen import FrozenEstimator
+from sklearn.linear_model import LogisticRegression
+from sklearn.naive_bayes import BernoulliNB, CategoricalNB, GaussianNB, MultinomialNB
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import (
+    Binarizer,
+    KBinsDiscretizer,
+    OneHotEncoder,
+    StandardScaler,
+)
+
+from advgame.adversary import Adversary
+from advgame.core.table_encoding import BINS, describe_columns, table_encoder
+from advgame.core.utilities import Utilities
+from advgame.naive_bayes import NaiveBayes
+from advgame.scores import Model
+from advgame.search.additive import WordOracle
+
+
+def linear_model(adversary: Adversary) -> Any:
+    """The adversary's model if it can be hardened, or else logistic regression on its features."""
+    target, classifier = adversary.target, adversary.target.classifier
+    steps = _additive_steps(adversary)
+    if "coef_" in vars(classifier):
+        return adversary.model if _is_additive(adversary) else make_pipeline(*steps, classifier)
+    event_model = getattr(classifier, "event_model", None)
+    is_bernoulli = isinstance(classifier, BernoulliNB) or event_model == "bernoulli"
+    if isinstance(classifier, CategoricalNB) or event_model == "categorical":
+        steps.append(OneHotEncoder(handle_unknown="ignore"))
+    elif isinstance(classifier, GaussianNB):
+        steps.append(StandardScaler())
+    elif is_bernoulli and not getattr(target.first_step, "binary", False):
+        steps.append(Binarizer(threshold=getattr(classifier, "binarize", None) or 0))
+    return make_pipeline(*steps, LogisticRegression(max_iter=1000))
+
+
+def bayes_model(adversary: Adversary, instances: Any, utilities: Utilities) -> Any:
+    """The adversary's model if it is discrete naive Bayes, or else naive Bayes on its input."""
+    target = adversary.target
+    is_bayes = isinstance(
+        target.classifier, NaiveBayes | BernoulliNB | CategoricalNB | MultinomialNB
+    )
+    if is_bayes and _is_additive(adversary):
+        return adversary.model
+    options: dict[str, Any] = {"utilities": utilities, "pos_label": target.malicious}
+    if adversary.words is None and isinstance(instances, pd.DataFrame):
+        columns = describe_columns(instances)
+        bayes = NaiveBayes("categorical", min_categories=[c.codes for c in columns], **options)
+        return make_pipeline(FrozenEstimator(table_encoder(columns, one_hot=False)), bayes)
+    if adversary.words is None and sparse.issparse(instances):
+        return NaiveBayes(**options)
+    if adversary.words is None:
+        bins = KBinsDiscretizer(BINS, encode="ordinal", strategy="uniform")
+        return make_pipeline(bins, NaiveBayes("categorical", min_categories=BINS, **options))
+    steps = _additive_steps(adversary)
+    oracle = adversary.words.oracle
+    counts = isinstance(oracle, WordOracle) and oracle.score.counts_words
+    return make_pipeline(*steps, NaiveBayes("multinomial" if counts else "bernoulli", **options))
+
+
+def _is_additive(adversary: Adversary) -> bool:
+    return adversary.words is None or isinstance(adversary.words.oracle, WordOracle)
+
+
+def _additive_steps(adversary: Adversary) -> list[Any]:
+    target = adversary.target
+    if _is_additive(adversary) or not isinstance(target.first_step, CountVectorizer):
+        return [clone(step) for _, step in target.steps]
+    return [_word_presence(target)]
+
+
+def _word_presence(target: Model) -> Any:
+    """A vectoriser that reads words as the model's does, and records only which are present."""
+    vectorizer, given = CountVectorizer(), target.first_step.get_params()
+    vectorizer.set_params(**{name: given[name] for name in vectorizer.get_params()})
+    return vectorizer.set_params(binary=True, ngram_range=(1, 1))

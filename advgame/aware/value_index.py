@@ -1,0 +1,104 @@
+"""The columns that can change, laid end to end."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from scipy.special import gammaln
+
+from advgame.adversary.domains import Domains
+from advgame.adversary.tables import TableAttacker, probe_columns, steady_terms
+from advgame.aware.columns import Column, Terms
+from advgame.aware.likelihood import Likelihood
+from advgame.aware.undos import MoveIndex, move_order, salt
+from advgame.core.arrays import Floats, Indices, one_hot
+from advgame.core.instances import column
+from advgame.scores import Model
+from advgame.threats import MaxChanges
+
+
+class ValueIndex:
+    """Numbers every value of every column that can change; column j's begin at `firsts[j]`.
+
+    The values are those of the domains, of the moves and of `table`. Undoing move m sets column
+    `column[m]` to the value `origin[m]`.
+    """
+
+    def __init__(
+        self, attacker: TableAttacker, domains: Domains, likelihood: Likelihood, table: Any
+    ) -> None:
+        self.attacker = attacker
+        self.measure = partial(_measure, attacker.target.through(()), likelihood)
+        self.positions = [attacker.positions[name] for name in attacker.moves]
+        values, places = {}, []
+        for (name, moves), position in zip(attacker.moves.items(), self.positions, strict=True):
+            parts = [*map(pd.Series, (domains[name].values, moves.values, column(table, position)))]
+            codes, distinct = pd.factorize(pd.concat(parts), use_na_sentinel=False)
+            values[position] = np.asarray(distinct)
+            places.append(np.split(codes, np.cumsum([len(part) for part in parts[:2]])))
+        measured = probe_columns(table, 0, values, self.measure)
+        for terms, (_, targets, _) in zip(measured, places, strict=True):
+            terms[:, 0] = steady_terms(terms[:, 0], targets)
+        self.columns = [
+            Column.build(
+                name, moves, distinct, Terms(*terms.T), known, targets, domains[name].closed
+            )
+            for (name, moves), distinct, terms, (known, targets, _) in zip(
+                attacker.moves.items(), values.values(), measured, places, strict=True
+            )
+        ]
+        self.firsts = np.cumsum([0, *map(len, values.values())])
+        self.terms = Terms(*np.concatenate([np.empty((0, 4)), *measured]).T)
+        self.case = self._joined([each.case for each in self.columns])
+        self.targets = self._joined([each.targets for each in self.columns])
+        self.salt = salt(len(self.case))
+        self._index_moves()
+
+    def number(self, table: Any) -> Indices | None:
+        """The number of each row's value in each column, or None if some value has none."""
+        places = [
+            each.place(column(table, position))
+            for each, position in zip(self.columns, self.positions, strict=True)
+        ]
+        if any(place.min() < 0 for place in places):
+            return None
+        return self._joined(places).reshape(len(places), table.shape[0]).T
+
+    def _index_moves(self) -> None:
+        # A rule other than a limit on changes can call for a move that gains nothing.
+        any_move = not all(isinstance(rule, MaxChanges) for rule in self.attacker.rules)
+        moves = [each.reversible(any_move) for each in self.columns]
+        origin = self._joined([origin for origin, _, _ in moves])
+        result = self._joined([result for _, result, _ in moves])
+        cost = np.concatenate([np.empty(0), *(cost for _, _, cost in moves)])
+        # Lemma 5.1 holds only for moves that the adversary would rather not pay for.
+        gain = self.terms.score[origin] - self.terms.score[result]
+        gain[any_move | (cost == 0)] = np.inf
+        order = move_order(result, gain)
+        self.origin, self.cost = origin[order], cost[order]
+        self.column = np.searchsorted(self.firsts, self.origin, "right") - 1
+        changes = one_hot(self.column, len(self.columns))
+        self.moves = MoveIndex(result[order], gain[order], changes, self.firsts[-1])
+
+    def _joined(self, places: list[Indices]) -> Indices:
+        shifted = (part + first for part, first in zip(places, self.firsts, strict=False))
+        return np.concatenate([np.empty(0, np.int64), *shifted])
+
+
+def _measure(target: Model, likelihood: Likelihood, table: Any) -> Floats:
+    """The `Terms` of whole rows, as four columns. `target` takes transformed rows."""
+    events = likelihood.transform(table)
+    score, log_chance = target(events), likelihood.through(())(events)
+    seen = sparse.csr_array(events, dtype=np.float64, copy=True)
+    length = np.zeros(len(score))
+    if likelihood.event_model == "bernoulli":
+        level = getattr(likelihood.classifier, "binarize", 0) or 0
+        seen.data = (seen.data > level) - float(level < 0)
+    mark = seen @ (salt(seen.shape[1]) / 2**63)
+    if likelihood.is_multinomial:
+        length = seen.sum(axis=1)
+        seen.data = gammaln(seen.data + 1)
+        log_chance = log_chance - seen.sum(axis=1)
+    return np.column_stack([score, log_chance, length, mark])

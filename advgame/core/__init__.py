@@ -1,0 +1,1 @@
+"""What every layer uses: instances, labels, utilities, names, splits and array types."""

@@ -1,0 +1,169 @@
+"""What the commands use when the user has not said: the threat, the reward and the model."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.frozen import FrozenEstimator
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+
+from advgame.adversary.adversary import DEFAULT_REWARD
+from advgame.aware import AdversaryAwareClassifier
+from advgame.core.names import require_known
+from advgame.core.table_encoding import describe_columns, table_encoder
+from advgame.core.utilities import Utilities
+from advgame.files import find_column
+from advgame.files.synonyms import read_synonyms
+from advgame.hardened import HardenedClassifier
+from advgame.naive_bayes import NaiveBayes
+from advgame.threats import (
+    AddLength,
+    AddWords,
+    Combined,
+    FeatureCosts,
+    RemoveWords,
+    Synonyms,
+    TableThreat,
+    Threat,
+    read_threat,
+)
+from advgame.threats.moves import check_cost
+
+DEFENCES = ("hardened", "aware", "none")
+ANY_COLUMN_REWARD = 3.0
+_PRICES = {
+    "add-words": "1 a word",
+    "add-length": "0.1 a character",
+    "synonyms": "1 a swap",
+    "remove-words": "1 a word",
+    "any-column": "1 to change any column",
+}
+_PLAIN_THREATS: dict[str, Threat] = {
+    "add-words": AddWords(),
+    "add-length": AddLength(),
+    "remove-words": RemoveWords(),
+    "any-column": FeatureCosts({}, default=1),
+}
+
+
+@dataclass(frozen=True)
+class Scenario:
+    """A threat with its reward, which is a number or a column's name."""
+
+    threat: Threat
+    reward: float | str
+    name: str
+
+    @property
+    def description(self) -> str:
+        price = f" ({_PRICES[self.name]})" if self.name in _PRICES else ""
+        reward = f"column {self.reward!r}" if isinstance(self.reward, str) else f"{self.reward:g}"
+        return f"{self.name}{price}, for a reward of {reward}"
+
+
+def choose_scenario(
+    instances: Any,
+    threat: str | None = None,
+    reward: float | str | None = None,
+    synonyms: Path | None = None,
+    default: Scenario | None = None,
+) -> Scenario:
+    """The scenario that a threat's name or file stands for, against texts or a table.
+
+    >>> choose_scenario(["cheap pills"], "add-length").description
+    'add-length (0.1 a character), for a reward of 20'
+    """
+    is_table = isinstance(instances, pd.DataFrame)
+    if synonyms is not None and threat not in (None, "synonyms"):
+        raise ValueError(f"--synonyms goes with --threat synonyms, not with {threat!r}")
+    if threat is not None or synonyms is not None:
+        chosen = _read_scenario(threat or "synonyms", synonyms)
+    else:
+        chosen = default or _read_scenario("any-column" if is_table else "add-words", None)
+    if isinstance(chosen.threat, TableThreat) and not is_table:
+        raise ValueError(f"the threat {chosen.name} edits columns, but the data is text")
+    reward = _read_reward(chosen.reward if reward is None else reward, instances)
+    return Scenario(chosen.threat, reward, chosen.name)
+
+
+def default_model(
+    instances: Any,
+    scenario: Scenario,
+    defence: str = "none",
+    utilities: Utilities | None = None,
+    random_state: int = 0,
+) -> Any:
+    """A model to fit on `instances`, which should be training rows: they set a table's bins.
+
+    "none" is naive Bayes: on words present, on word counts if the threat swaps or removes words,
+    or on a table's categories. "aware" wraps that, and "hardened" is logistic regression.
+
+    >>> default_model(["cheap pills"], choose_scenario(["cheap pills"]))[-1]
+    NaiveBayes()
+    """
+    require_known(defence, DEFENCES, "defence")
+    threat, reward, hardened = scenario.threat, scenario.reward, defence == "hardened"
+    if isinstance(instances, pd.DataFrame):
+        if not isinstance(threat, TableThreat):
+            raise ValueError(
+                f"the threat {scenario.name} edits text, but the data is a table; name a column "
+                "of text with --text, or give --threat a file of column costs"
+            )
+        columns = describe_columns(instances)
+        features = FrozenEstimator(table_encoder(columns, one_hot=hardened))
+        codes = [column.codes for column in columns]
+        bayes = NaiveBayes("categorical", utilities=utilities, min_categories=codes)
+    else:
+        counts = _edits_occurrences(threat)
+        # Words seen once teach nothing, and in a small corpus they may be all there is.
+        min_df = 3 if len(instances) >= 1000 else 1
+        features = CountVectorizer(binary=not counts, min_df=min_df)
+        bayes = NaiveBayes("multinomial" if counts else "bernoulli", utilities=utilities)
+    if hardened:
+        linear = make_pipeline(features, LogisticRegression(max_iter=1000))
+        return HardenedClassifier(
+            linear, threat, reward, utilities=utilities, random_state=random_state
+        )
+    plain = make_pipeline(features, bayes)
+    return AdversaryAwareClassifier(plain, threat, reward) if defence == "aware" else plain
+
+
+def _read_scenario(name: str, synonyms: Path | None) -> Scenario:
+    if name == "synonyms":
+        return Scenario(_synonyms(synonyms), DEFAULT_REWARD, name)
+    if name in _PLAIN_THREATS:
+        reward = ANY_COLUMN_REWARD if name == "any-column" else DEFAULT_REWARD
+        return Scenario(_PLAIN_THREATS[name], reward, name)
+    if not (Path(name).suffix or Path(name).exists()):
+        require_known(name, _PRICES, "threat")
+    threat, stated = read_threat(name)
+    return Scenario(threat, DEFAULT_REWARD if stated is None else stated, Path(name).name)
+
+
+def _synonyms(path: Path | None) -> Synonyms:
+    if path is not None:
+        return Synonyms.from_wordnet(path) if path.is_dir() else Synonyms(read_synonyms(path))
+    try:
+        return Synonyms.from_wordnet()
+    except ValueError as error:
+        raise ValueError(f"{error}; or give --synonyms another folder or a CSV file") from None
+
+
+def _read_reward(reward: float | str, instances: Any) -> float | str:
+    try:
+        number = float(reward)
+    except ValueError:
+        if not isinstance(instances, pd.DataFrame):
+            raise ValueError(f"the reward for text must be a number, not {reward!r}") from None
+        return find_column(instances.columns, str(reward))
+    check_cost(number, "the reward")
+    return number
+
+
+def _edits_occurrences(threat: Threat) -> bool:
+    if isinstance(threat, Combined):
+        return any(map(_edits_occurrences, threat.threats))
+    return isinstance(threat, Synonyms | RemoveWords)

@@ -1,0 +1,168 @@
+"""A fitted model as one number per row, positive where the model flags it."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from scipy.special import logit
+from sklearn import naive_bayes
+from sklearn.frozen import FrozenEstimator
+from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
+from sklearn.pipeline import Pipeline
+from sklearn.svm import SVC, NuSVC
+from sklearn.utils.validation import check_is_fitted
+
+from advgame.core.arrays import Flags, Floats
+from advgame.core.labels import malicious_index
+from advgame.naive_bayes import NaiveBayes
+from advgame.scores.steps import Step, flatten, redefines, refuse, walk
+
+_NAIVE_BAYES = (
+    naive_bayes.BernoulliNB,
+    naive_bayes.CategoricalNB,
+    naive_bayes.ComplementNB,
+    naive_bayes.GaussianNB,
+    naive_bayes.MultinomialNB,
+)
+# Relative rounding error allowed for in a score: many units in the last place, as it is a sum.
+_DOUBLE_ROUNDING, _SINGLE_ROUNDING = 1e-12, 4e-6
+_PROBABILITY_ROUNDING = 1e-12
+_SCORING = ("transform", "decision_function", "predict_joint_log_proba", "predict_proba", "predict")
+
+
+@dataclass(frozen=True)
+class Model:
+    """The score of `estimator`: `sign * (log odds or decision function - threshold)`.
+
+    `is_known` is false if a user's own class takes part in the verdict, which then may not be
+    the sign of an additive score.
+    """
+
+    estimator: Any
+    steps: tuple[Step, ...]
+    classifier: Any
+    malicious: Any
+    sign: int
+    threshold: float = 0.0
+    threshold_error: float = 0.0
+    from_log_odds: bool = False
+    is_known: bool = True
+
+    @property
+    def first_step(self) -> Any:
+        return self.steps[0][1] if self.steps else self.classifier
+
+    def flags(self, instances: Any) -> Flags:
+        """The verdict of the model's own `predict`, which is the judge of every attack."""
+        return np.asarray(self.estimator.predict(instances) == self.malicious)
+
+    def measure(self, instances: Any) -> tuple[Floats, Floats]:
+        """Each row's score, and a bound on the rounding error in it."""
+        for _, transformer in self.steps:
+            instances = transformer.transform(instances)
+        if self.from_log_odds:
+            joint = self.classifier.predict_joint_log_proba(instances)
+            raw, size = joint[:, 1] - joint[:, 0], np.abs(joint).sum(axis=1)
+        else:
+            raw = self.classifier.decision_function(instances)
+            size = np.abs(raw) + np.abs(getattr(self.classifier, "intercept_", 0)).sum()
+        if not np.isfinite(raw).all():
+            raise ValueError(
+                "the model gives a score that is not finite; if it is naive Bayes, "
+                "fit it with smoothing"
+            )
+        dtype = getattr(self.classifier, "coef_", raw).dtype
+        unit = _SINGLE_ROUNDING if np.float32 in (dtype, raw.dtype) else _DOUBLE_ROUNDING
+        score = self.sign * (raw.astype(np.float64) - self.threshold)
+        return score, unit * (1 + size.astype(np.float64))
+
+    def __call__(self, instances: Any) -> Floats:
+        return self.measure(instances)[0]
+
+    def through(self, steps: tuple[Step, ...]) -> "Model":
+        """The same score, for input that enters at `steps`."""
+        return replace(self, steps=steps)
+
+
+def read_model(model: Any, pos_label: Any = None) -> Model:
+    """Take a fitted model apart into its transformers, its classifier and its threshold."""
+    steps: list[Step] = []
+    name, inner, thresholder = "model", model, None
+    layers = []
+    while True:
+        layers.append(inner)
+        if isinstance(inner, Pipeline):
+            steps += flatten(inner.steps[:-1])
+            name, inner = inner.steps[-1]
+        elif isinstance(inner, FixedThresholdClassifier | TunedThresholdClassifierCV):
+            thresholder = thresholder or inner
+            inner = getattr(inner, "estimator_", inner.estimator)
+        elif isinstance(inner, FrozenEstimator):
+            inner = inner.estimator
+        elif hasattr(inner, "best_estimator_"):
+            inner = inner.best_estimator_
+        elif getattr(inner, "predicts_with_estimator", False):
+            check_is_fitted(inner)
+            pos_label = inner.pos_label if pos_label is None else pos_label
+            inner = inner.estimator_
+        else:
+            break
+    if isinstance(inner, type) or not hasattr(inner, "fit"):
+        raise refuse((name, inner), "it is not a fitted scikit-learn classifier")
+    check_is_fitted(inner)
+    if hasattr(inner, "adversary_"):
+        raise refuse(
+            (name, inner),
+            "an aware classifier has no additive score; attack its `estimator_`, the plain model "
+            "that it expects to be attacked, and pass the result to its `predict`",
+        )
+    is_linear = hasattr(inner, "coef_") and hasattr(inner, "decision_function")
+    if not (is_linear or isinstance(inner, (NaiveBayes, *_NAIVE_BAYES))):
+        raise refuse(
+            (name, inner),
+            "its score is not a sum of one term per feature, as those of naive Bayes "
+            "and linear classifiers are",
+        )
+    if pos_label is None and isinstance(inner, NaiveBayes):
+        pos_label = inner.pos_label
+    index = malicious_index(inner.classes_, pos_label)
+    target = Model(
+        model,
+        tuple(steps),
+        inner,
+        inner.classes_[index],
+        sign=2 * index - 1,
+        from_log_odds=not is_linear,
+        is_known=not any(redefines(p, *_SCORING) for p in layers + [s for _, s in walk(steps)]),
+    )
+    if thresholder is not None:
+        return _under_threshold(target, thresholder, name)
+    if isinstance(inner, NaiveBayes):
+        return replace(target, threshold=inner.threshold)
+    return target
+
+
+def _under_threshold(target: Model, thresholder: Any, name: str) -> Model:
+    classifier = target.classifier
+    method = thresholder.response_method
+    on_chance = hasattr(classifier, "predict_proba") if method == "auto" else "proba" in method
+    if isinstance(thresholder, FixedThresholdClassifier):
+        level, label = thresholder.threshold, thresholder.pos_label
+        level = (0.5 if on_chance else 0.0) if level == "auto" else level
+    else:
+        # scikit-learn records the class of a tuned threshold nowhere public.
+        level, label = thresholder.best_threshold_, thresholder._curve_scorer._get_pos_label()
+    side = 2 * malicious_index(classifier.classes_, label) - 1
+    if not on_chance:
+        own = classifier.threshold if isinstance(classifier, NaiveBayes) else 0.0
+        return replace(target, threshold=side * level + own)
+    if not 0 < level <= 1:
+        raise refuse((name, thresholder), f"its threshold {level} gives every row the same class")
+    if isinstance(classifier, SVC | NuSVC):
+        raise refuse((name, classifier), "threshold its decision_function, not its probability")
+    if getattr(classifier, "loss", None) == "modified_huber":
+        return replace(target, threshold=side * (2 * level - 1))
+    # Probabilities near 1 are coarse, so a threshold there stands for a range of log odds.
+    low = logit(level * (1 - _PROBABILITY_ROUNDING))
+    high = min(logit(min(level * (1 + _PROBABILITY_ROUNDING), 1)), 38.0)
+    return replace(target, threshold=side * (low + high) / 2, threshold_error=(high - low) / 2)

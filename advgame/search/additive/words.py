@@ -1,0 +1,132 @@
+"""The cheapest word edits under an additive score."""
+
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+
+from advgame.core.arrays import Floats, Indices, rows_of
+from advgame.scores.words import WordScore
+from advgame.search.additive.branching import branch_and_bound, delivers
+from advgame.search.additive.presence import ANY, PresenceSwaps, Tweaks
+from advgame.search.additive.swaps import CountSwaps
+from advgame.spaces.edits import WordEdits
+from advgame.spaces.plan import Plan
+from formulations import CamouflageBatch, Moves
+from solvers import EXACT_METHODS, solve_batch
+from solvers.dominance import frontier
+
+# A word that may repeat is offered in lots of 1, 2, 4, ... copies, which make up any number.
+_LOT_SIZES = 2 ** np.arange(17)
+MAX_COPIES = int(_LOT_SIZES.sum())
+
+
+class WordOracle:
+    """Answers rows of word counts. What all rows share is worked out once, here."""
+
+    def __init__(self, score: WordScore, edits: WordEdits) -> None:
+        self.edits = edits
+        self.score = score.padded(len(edits.lexicon))
+        weight, width = self.score.weight, len(edits.lexicon)
+        # Under presence a phrase may find its harmful words there already, so count on that.
+        gain = -(edits.written @ (np.minimum(weight, 0) if score.presence else weight))
+        helps = (edits.old < 0) & (gain > 0)
+        repeats = edits.repeat & (not score.presence)
+        once, many = np.flatnonzero(helps & ~repeats), np.flatnonzero(helps & repeats)
+        many = many[frontier(np.zeros(len(many)), edits.cost[many], gain[many])]
+        self._edit = np.append(once, np.repeat(many, len(_LOT_SIZES)))
+        self._times = np.append(np.ones_like(once), np.tile(_LOT_SIZES, len(many)))
+        feature = np.append(edits.new[once], width + np.arange(len(many) * len(_LOT_SIZES)))
+        self._shared = Moves(
+            feature, edits.cost[self._edit] * self._times, gain[self._edit] * self._times
+        )
+        self._first_own_feature = width + len(many) * len(_LOT_SIZES)
+        self._horizon = edits.cost[many].min(initial=np.inf) * MAX_COPIES
+        self._swaps = (PresenceSwaps if score.presence else CountSwaps)(edits, weight)
+
+    @property
+    def usable(self) -> Indices:
+        """The edits that a plan can hold."""
+        return np.union1d(self._edit, self._swaps.usable)
+
+    @property
+    def may_need_highs(self) -> bool:
+        """Whether edits interact, so that `solve` may have to settle rows one at a time."""
+        return isinstance(self._swaps, PresenceSwaps) and self._swaps.interact
+
+    def solve(self, counts: Any, gap: Floats, budget: ArrayLike, method: str = "dp") -> Plan:
+        """The canonical edits that lower each row's score by `gap`, for less than `budget`.
+
+        `counts` is a CSR matrix of shape (rows, lexicon), with no stored zeros.
+        """
+        plan, promised = self.relax(counts, gap, budget, method)
+        if not self.may_need_highs:
+            return plan
+        kept = delivers(plan, promised, self.gain(counts, plan), self.edits)
+        rows = np.flatnonzero(np.isfinite(plan.cost) & ~kept)
+        counts, gap, budget = counts[rows], gap[rows], np.broadcast_to(budget, gap.shape)[rows]
+        exact = method if method in EXACT_METHODS else "dp"
+
+        def relax(at: Indices, extra_gap: Any, tweaks: Tweaks) -> tuple[Plan, Any, Any]:
+            chosen = counts[at]
+            relaxed, promised = self.relax(chosen, gap[at] + extra_gap, budget[at], exact, tweaks)
+            return relaxed, promised, self.gain(chosen, relaxed)
+
+        words, occurrences = counts.indices.tolist(), counts.data.astype(np.int64).tolist()
+        row_counts = [
+            dict(zip(words[a:b], occurrences[a:b], strict=True)) for a, b in pairwise(counts.indptr)
+        ]
+        found = branch_and_bound(relax, row_counts, self.edits, self.score.weight)
+        plan.update(
+            rows,
+            [found[i] or self._settle(row_counts[i], gap[i], budget[i]) for i in range(len(rows))],
+        )
+        return plan
+
+    def _settle(self, occurrences: dict[int, int], gap: float, budget: float) -> Plan:
+        from advgame.search.additive.settling import settle  # it loads PuLP, which is slow
+
+        return settle(self.edits, self.score.weight, occurrences, gap, budget)
+
+    def relax(
+        self,
+        counts: Any,
+        gap: Floats,
+        budget: ArrayLike,
+        method: str = "dp",
+        tweaks: Tweaks = (),
+    ) -> tuple[Plan, Floats]:
+        """A plan that takes edits to be independent, and the gain that it promises each row.
+
+        Edits interact only where words are swapped under a presence model. The promise is then
+        optimistic, so the cost is a lower bound and a row found infeasible is infeasible.
+        """
+        budget = np.broadcast_to(np.asarray(budget, np.float64), gap.shape)
+        offer = self._swaps.offer(counts, budget, tweaks)
+        own = Moves(self._first_own_feature + offer.feature, offer.cost, offer.gain)
+        # A word whose gain a tweak has settled cannot also be appended for a gain.
+        settled = [(r, t.new) for r, row in enumerate(tweaks) for t in row if t.old == ANY]
+        if settled and len(self._edit):
+            cells = tuple(np.array(settled).T)
+            counts = counts + sparse.csr_array((np.ones(len(settled)), cells), counts.shape)
+        batch = CamouflageBatch(gap, budget, self._shared, counts, own, offer.offsets)
+        solution = solve_batch(batch, method)
+        row, chosen = rows_of(solution.offsets), solution.chosen
+        is_own = chosen >= len(self._edit)
+        appended, swapped = chosen[~is_own], chosen[is_own] - len(self._edit)
+        move, edit, times = offer.expand(swapped)
+        plan = Plan.of(
+            solution,
+            np.append(row[~is_own], row[is_own][move]),
+            np.append(self._edit[appended], edit),
+            np.append(self._times[appended], times),
+        )
+        plan.withdraw_proof(np.minimum(plan.cost, budget) > self._horizon, self._horizon)
+        promised = np.bincount(row[~is_own], self._shared.gain[appended], len(gap))
+        return plan, promised + np.bincount(row[is_own], offer.gain[swapped], len(gap))
+
+    def gain(self, counts: Any, plan: Plan) -> Floats:
+        """How far the plan's edits lower each row's score."""
+        return self.score(counts) - self.score(self.edits.applied(counts, plan))

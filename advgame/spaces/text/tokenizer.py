@@ -1,0 +1,68 @@
+"""A vectoriser's idea of a word."""
+
+import re
+from collections.abc import Callable, Collection, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from advgame.core.arrays import Flags
+from advgame.scores.steps import redefines
+from advgame.spaces.text.scan import DEFAULT_PATTERN
+
+_WORDS_AT_ONCE = 1000
+
+
+class Tokenizer:
+    """Splits texts as `vectorizer` does before it drops stop words and forms n-grams."""
+
+    def __init__(self, vectorizer: Any) -> None:
+        self.preprocess: Callable[[str], str] = vectorizer.build_preprocessor()
+        by_words = vectorizer.analyzer == "word" and not redefines(vectorizer, "build_analyzer")
+        self._tokenize = vectorizer.build_tokenizer() if by_words else None
+        self._vectorizer = vectorizer
+        self.forms_ngrams = by_words and tuple(vectorizer.ngram_range) != (1, 1)
+        self._stop_words = (self._tokenize and vectorizer.get_stop_words()) or frozenset()
+        self._moves_characters = bool(vectorizer.strip_accents)
+        by_pattern = by_words and not (
+            vectorizer.tokenizer or redefines(vectorizer, "build_tokenizer")
+        )
+        pattern = vectorizer.token_pattern if by_pattern else r"\w+"
+        self._candidates = re.compile(pattern, re.IGNORECASE if vectorizer.lowercase else 0)
+        prepares = vectorizer.preprocessor or redefines(vectorizer, "build_preprocessor")
+        self.is_default: bool = by_pattern and pattern == DEFAULT_PATTERN and not prepares
+
+    def __call__(self, text: str) -> list[str]:
+        if self._tokenize is None:
+            return list(self._vectorizer.build_analyzer()(text))
+        return list(self._tokenize(self.preprocess(text)))
+
+    def split_each(self, texts: Sequence[str]) -> dict[str, list[str]]:
+        """The tokens of those `texts` that are not one token, spelled as it is."""
+        if self.is_default and self(" ".join(texts)) == list(texts):
+            return {}
+        return {text: tokens for text in texts if (tokens := self(text)) != [text]}
+
+    def keeps_apart(self, words: Sequence[str]) -> bool:
+        """Whether `words`, written with spaces between them, are read as just those words."""
+        runs = (words[i : i + _WORDS_AT_ONCE] for i in range(0, len(words), _WORDS_AT_ONCE))
+        return all(sorted(self(" ".join(run))) == sorted(run) for run in runs)
+
+    def tokens_of(self, words: Collection[str]) -> list[str]:
+        """`words`, and how the model spells each of them that is one token."""
+        return [*words, *(found[0] for found in map(self, words) if len(found) == 1)]
+
+    def ignores(self, words: Sequence[str]) -> Flags:
+        if not self._stop_words:
+            return np.zeros(len(words), np.bool_)
+        return np.fromiter(map(self._stop_words.__contains__, words), np.bool_, len(words))
+
+    def keeps_positions(self, text: str, preprocessed: str) -> bool:
+        """Whether a default tokenizer finds each word at its position in the original."""
+        return len(text) == len(preprocessed) and (text.isascii() or not self._moves_characters)
+
+    def locate(self, text: str) -> Iterator[tuple[str, int, int]]:
+        """Each token that a stretch of `text` gives on its own, with the stretch's ends."""
+        for match in self._candidates.finditer(text):
+            if len(tokens := self(match.group())) == 1:
+                yield tokens[0], *match.span(self._candidates.groups)
