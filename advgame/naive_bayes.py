@@ -30,7 +30,7 @@ class NaiveBayes(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     alpha : the count added to every outcome of every feature.
     fit_prior : whether to learn the classes' frequencies rather than take them as equal.
     min_categories : the fewest categories of each feature, for codes unseen in training.
-    pos_label : the malicious class; by default `classes_[1]`.
+    pos_label : the malicious class; by default the one named like "spam", or `classes_[1]`.
 
     Attributes
     ----------

@@ -16,9 +16,11 @@ from advgame.aware import AdversaryAwareClassifier
 from advgame.aware.likelihood import Likelihood
 from advgame.core.arrays import Flags
 from advgame.core.instances import count_rows, replace_rows, take
+from advgame.core.labels import malicious_rows
 from advgame.core.progress import track
 from advgame.core.utilities import Utilities
 from advgame.scores import read_model
+from advgame.scores.wrappers import own_utilities
 
 
 def play_repeated_game(
@@ -53,8 +55,10 @@ def play_repeated_game(
     if not isinstance(rounds, Integral) or rounds < 1:
         raise ValueError(f"rounds must be a whole number from 1, not {rounds!r}")
     X, target = aware.adversary_.read_instances(X), aware.adversary_.target
-    malicious = _is_malicious(y, count_rows(X), aware.classes_, target.malicious)
-    utilities = utilities or getattr(target.classifier, "utilities", None) or Utilities()
+    malicious = malicious_rows(y, count_rows(X), aware.classes_, target.malicious)
+    if not malicious.any():
+        raise ValueError("no row is malicious, so the adversary has nothing to send")
+    utilities = utilities or own_utilities(aware)
     attacked, lines = np.flatnonzero(malicious), []
     for _ in track(range(rounds), "Playing rounds", show=progress):
         attack = aware.adversary_.attack(take(X, attacked))
@@ -86,17 +90,6 @@ def plot_repeated_game(games: Any) -> Figure:
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=2)
     return figure
-
-
-def _is_malicious(y: ArrayLike, rows: int, classes: Any, malicious: Any) -> Flags:
-    labels = np.asarray(y)
-    if labels.shape != (rows,):
-        raise ValueError(f"mismatched lengths: {labels.size} labels for {rows} rows")
-    if unknown := set(labels.tolist()) - set(classes.tolist()):
-        raise ValueError(f"the label {unknown.pop()!r} is not one of {classes.tolist()}")
-    if malicious not in labels:
-        raise ValueError("no row is malicious, so the adversary has nothing to send")
-    return np.asarray(labels == malicious)
 
 
 def _retrained(

@@ -6,10 +6,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
 from advgame.core.arrays import Flags, Floats, Values
-from advgame.core.instances import concatenate
+from advgame.core.instances import Instances, concatenate
 
 _PER_ROW = ("status", "cost", "lower_bound", "score_before", "score_after")
 
@@ -31,14 +30,14 @@ class Attack:
         replaced or added), `old`, `new` (None where a word is added or deleted), `count`, `cost`.
     """
 
-    instances: Any
+    instances: Instances
     status: Values
     cost: Floats
     lower_bound: Floats
     score_before: Floats
     score_after: Floats
     flagged_before: Flags
-    edits: Any
+    edits: pd.DataFrame
 
     def __len__(self) -> int:
         return len(self.cost)
@@ -53,7 +52,7 @@ class Attack:
         """Whether the row was flagged and now passes."""
         return self.flagged_before & ~self.flagged_after
 
-    def to_frame(self) -> Any:
+    def to_frame(self) -> pd.DataFrame:
         """A line per row: status, cost, lower bound, the scores, and the edits in words."""
         described: list[list[str]] = [[] for _ in range(len(self))]
         columns = (self.edits[name].tolist() for name in ("row", "feature", "old", "new", "count"))
@@ -88,24 +87,13 @@ def join_attacks(parts: Sequence[Attack]) -> Attack:
     return Attack(edits=pd.concat(edits, ignore_index=True), **joined)
 
 
-def edit_table(
-    row: ArrayLike,
-    feature: ArrayLike,
-    old: ArrayLike,
-    new: ArrayLike,
-    count: ArrayLike,
-    cost: ArrayLike,
-) -> Any:
-    names = {"feature": feature, "old": old, "new": new}
-    named = {key: pd.Series(values, dtype=object, copy=False) for key, values in names.items()}
-    return pd.DataFrame({"row": row, **named, "count": count, "cost": cost}, copy=False)
-
-
 def _describe(feature: str, old: Any, new: Any, count: int) -> str:
     if old is None and new == feature:
         text = f"add {new}"
-    elif new is None:
+    elif new is None and old == feature:
         text = f"remove {old}"
+    elif pd.isna(new):
+        text = f"{feature}: {old} -> (blank)"
     else:
         text = f"{old} -> {new}" if str(old) == feature else f"{feature}: {old} -> {new}"
     return text if count == 1 else f"{text} (x{count})"

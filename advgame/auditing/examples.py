@@ -7,11 +7,8 @@ from difflib import SequenceMatcher
 from typing import Any, Literal
 
 import numpy as np
-import pandas as pd
 
 from advgame.adversary import Adversary, Attack
-from advgame.adversary.texts import TextAttacker, as_texts
-from advgame.core.instances import column
 
 # Aligning two texts can take time in the square of their words.
 MAX_ALIGNED_WORDS = 3000
@@ -51,7 +48,9 @@ def pick_examples(
     """Evasions from the cheapest to the dearest. `rows` numbers the `instances` in the audit."""
     by_cost = np.argsort(attack.cost, kind="stable")[: attack.evaded.sum()]
     spread = np.linspace(0, len(by_cost) - 1, min(count, len(by_cost))).round().astype(int)
-    originals, sent = (_messages(adversary, given) for given in (instances, attack.instances))
+    originals, sent = (
+        adversary.search(given).space.texts(given) for given in (instances, attack.instances)
+    )
     return [
         Example(
             int(rows[place]),
@@ -64,15 +63,6 @@ def pick_examples(
         )
         for place in by_cost[spread]
     ]
-
-
-def _messages(adversary: Adversary, instances: Any) -> list[str] | None:
-    if not isinstance(adversary.words, TextAttacker):
-        return None
-    key = adversary.words.column
-    if key is None:
-        return as_texts(instances)
-    return as_texts(pd.Series(instances[key] if isinstance(key, str) else column(instances, key)))
 
 
 def _align(original: str, sent: str) -> Iterator[Piece]:

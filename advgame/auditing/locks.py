@@ -4,11 +4,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
+from sklearn.utils.parallel import Parallel, delayed
 
 from advgame.adversary import Adversary, Attack
 from advgame.auditing.costs import cheapest_evasions, quantile
-from advgame.core.arrays import Indices
 from advgame.core.instances import take
 from advgame.core.progress import track
 
@@ -30,10 +29,11 @@ def lock_features(
     """Attack the `evaded` rows again under each lock; `attack` holds their evasions without one."""
     users = attack.edits.groupby("feature")["row"].nunique()
     ranked = list(users.sort_values(ascending=False, kind="stable").index)
-    locks = _choose_locks(ranked, leading, words=adversary.words is not None)
+    locks = _choose_locks(ranked, leading, words=adversary.edits_words)
     rewards, before = evaded["reward"].to_numpy(), evaded["cost"].to_numpy()
     # An evasion that needs none of the features is still there, and still the cheapest.
-    affected = [_rows_that_need(features, adversary, attack.edits) for features in locks]
+    space, edits = adversary.search(instances).space, attack.edits
+    affected = [np.unique(edits["row"][space.touching(features, edits)]) for features in locks]
     jobs = (
         delayed(cheapest_evasions)(
             adversary.without(features), take(instances, rows), rewards[rows], max_budget
@@ -72,13 +72,3 @@ def _choose_locks(ranked: list[str], leading: int, words: bool) -> list[tuple[st
     if words and leading:
         locks.append(tuple(ranked[: max(leading, MOST_WORDS_TOGETHER)]))
     return [lock for lock in dict.fromkeys(locks) if lock]
-
-
-def _rows_that_need(features: tuple[str, ...], adversary: Adversary, edits: Any) -> Indices:
-    if adversary.words is None:
-        barred = edits["feature"].isin(features)
-    else:
-        moves = adversary.words.oracle.edits
-        names = moves.names[moves.holding(features)]
-        barred = edits["old"].isin(names) | edits["new"].isin(names)
-    return np.asarray(np.unique(edits["row"][barred]))

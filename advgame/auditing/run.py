@@ -14,11 +14,11 @@ from advgame.auditing.examples import pick_examples
 from advgame.auditing.findings import Audit, Origin
 from advgame.auditing.locks import lock_features, no_locks
 from advgame.core.arrays import Flags
-from advgame.core.instances import count_rows, take
+from advgame.core.instances import Instances, count_rows, take
+from advgame.core.labels import malicious_rows
 from advgame.core.utilities import Utilities
-from advgame.scores import Model
-from advgame.search.additive import WordOracle
-from advgame.threats import TableThreat, Threat
+from advgame.scores.wrappers import own_utilities
+from advgame.threats import Threat
 from advgame.threats.moves import check_cost
 
 MAX_RETRIED_ROWS = 20_000
@@ -27,7 +27,7 @@ _COLUMNS = ["malicious", "outcome", "score", "reward", "cost", "lower_bound", "e
 
 def audit(
     model: Any,
-    instances: Any,
+    instances: Instances,
     labels: ArrayLike,
     threat: Threat,
     reward: Reward = None,
@@ -54,8 +54,8 @@ def audit(
         model that sees only whether a word is present.
     locks : how many of the leading features to lock, each alone and then together.
     examples : how many evasions to keep in full.
-    reference : a table whose values stand for those that a column can take, where neither the
-        model nor the threat lists them. By default, `instances`.
+    reference : a table that states the range of each column of numbers, where the threat does
+        not. Without one, the audited rows only suggest values: no proof rests on them.
     progress : whether to show a progress bar on a terminal.
     options : for `Adversary`: `method`, `pos_label`, `feature_names`, `text_column`, `n_jobs`.
 
@@ -69,14 +69,18 @@ def audit(
     """
     if locks < 0 or examples < 0:
         raise ValueError("the numbers of locks and examples must not be negative")
-    on_table = isinstance(threat, TableThreat)
-    if reference is None and on_table:
-        reference = instances
     adversary = Adversary(model, threat, reward, reference=reference, **options)
     instances = adversary.read_instances(instances)
-    malicious = _find_malicious(labels, count_rows(instances), adversary.target)
+    target = adversary.target
+    malicious = malicious_rows(
+        labels, count_rows(instances), target.classifier.classes_, target.malicious
+    )
+    if not malicious.any():
+        raise ValueError(f"no row is of the malicious class, {str(target.malicious)!r}")
+    adversary = adversary.among(instances)
+    search = adversary.search(instances)
     rewards = adversary.rewards(instances, where=malicious)
-    max_budget = _choose_max_budget(adversary, float(rewards.max()), max_budget)
+    max_budget = _choose_max_budget(search.is_slow_when_rich, float(rewards.max()), max_budget)
 
     # With no budget, legitimate rows are only classified, in the same stream of chunks.
     results = cheapest_evasions(
@@ -98,36 +102,21 @@ def audit(
     held = results["outcome"].isin(["caught", "unknown"]).sum()
     regained = fixes["stopped"].astype(float) * len(evaded) / max(1, len(retried))
     fixes.insert(4, "detection", (held + regained) / malicious.sum())
-    own = (getattr(part, "utilities", None) for part in (model, adversary.target.classifier))
-    utilities = utilities or next(filter(None, own), Utilities())
+    utilities = utilities or own_utilities(model)
     origin = _describe(adversary, instances, malicious)
-    return Audit(results, fixes, retried, shown, utilities, max_budget, on_table, origin)
+    return Audit(
+        results, fixes, retried, shown, utilities, max_budget, reference is not None, origin
+    )
 
 
-def _find_malicious(labels: ArrayLike, rows: int, target: Model) -> Flags:
-    labels = np.asarray(labels)
-    if labels.shape != (rows,):
-        raise ValueError(f"mismatched lengths: {labels.size} labels for {rows} rows")
-    classes = target.classifier.classes_.tolist()
-    strangers = [label for label in pd.unique(labels).tolist() if label not in classes]
-    if strangers and labels.dtype != np.bool_:
-        raise ValueError(f"the label {strangers[0]!r} is not one of the model's classes {classes}")
-    is_mask = labels.dtype == np.bool_ and set(classes) != {0, 1}
-    malicious: Flags = labels if is_mask else labels == target.malicious
-    if not malicious.any():
-        raise ValueError(f"no row is of the malicious class, {str(target.malicious)!r}")
-    return malicious
-
-
-def _choose_max_budget(adversary: Adversary, reward: float, given: float | None) -> float:
+def _choose_max_budget(is_slow: bool, reward: float, given: float | None) -> float:
     if given is not None:
         check_cost(given, "max_budget")
         return max(float(given), reward)
-    oracle = adversary.words and adversary.words.oracle
-    return 2 * reward if isinstance(oracle, WordOracle) and oracle.may_need_highs else math.inf
+    return 2 * reward if is_slow else math.inf
 
 
-def _describe(adversary: Adversary, instances: Any, malicious: Flags) -> Origin:
+def _describe(adversary: Adversary, instances: Instances, malicious: Flags) -> Origin:
     target, rows, positives = adversary.target, len(malicious), int(malicious.sum())
     steps = [*(step for _, step in target.steps), target.classifier]
     return Origin(

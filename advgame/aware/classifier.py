@@ -7,12 +7,12 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
 from numpy.typing import ArrayLike
 from scipy.special import expit
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils import get_tags
+from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_is_fitted
 
 from advgame.adversary import Adversary
@@ -22,7 +22,7 @@ from advgame.aware.likelihood import Likelihood
 from advgame.aware.tables import TableOrigins
 from advgame.aware.words import WordOrigins
 from advgame.core.arrays import Floats, Values
-from advgame.core.instances import count_rows, take
+from advgame.core.instances import count_rows, own_copy, take
 from advgame.core.names import require_known
 from advgame.naive_bayes import NaiveBayes
 from advgame.threats import AddWords, Threat
@@ -96,7 +96,7 @@ class AdversaryAwareClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[
         """Fit the plain model on instances that no adversary has edited."""
         self._check_parameters()
         X = list(X) if isinstance(X, Iterator) else X
-        self._adopt(clone(self._plain_model).fit(X, y))
+        self._adopt(clone(self._plain_model).fit(own_copy(X), y))
         self._assume(self._space.background(self.adversary_.read_instances(X)))
         return self
 
@@ -185,10 +185,10 @@ class AdversaryAwareClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[
         )
         likelihood = Likelihood.of(adversary.target)
         self._space: WordOrigins | TableOrigins
-        if adversary.words is None:
+        if not adversary.edits_words:
             self._space = TableOrigins(adversary, likelihood)
         else:
-            self._space = WordOrigins(adversary.words, likelihood, self.method)
+            self._space = WordOrigins(adversary.search(None), likelihood)
         self.estimator_ = model.estimator if isinstance(model, FrozenEstimator) else model
         self.adversary_, self.classes_ = adversary, likelihood.classifier.classes_
 

@@ -53,12 +53,6 @@ class Likelihood(Model):
     def is_multinomial(self) -> bool:
         return self.event_model == "multinomial"
 
-    def transform(self, instances: Any) -> Any:
-        """The instances as they reach the classifier."""
-        for _, transformer in self.steps:
-            instances = transformer.transform(instances)
-        return instances
-
     def measure(self, instances: Any) -> tuple[Floats, Floats]:
         joint = self.classifier.predict_joint_log_proba(self.transform(instances))
         malicious = joint[:, int(self.sign > 0)]

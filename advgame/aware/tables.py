@@ -14,15 +14,15 @@ from scipy import sparse
 from scipy.special import gammaln
 
 from advgame.adversary import Adversary
-from advgame.adversary.domains import Domains
-from advgame.adversary.tables import TableAttacker
 from advgame.aware.likelihood import Likelihood
 from advgame.aware.undos import Answers, Undos, gap_of
 from advgame.aware.value_index import ValueIndex
 from advgame.core.arrays import Flags, Floats, Indices, Values
 from advgame.core.instances import column, replace_cells, take
-from advgame.search.additive import ColumnOptions, Plan, solve_columns
-from advgame.search.additive.columns import first_edits
+from advgame.search.additive import ColumnOptions, solve_columns
+from advgame.spaces.plan import Plan
+from advgame.spaces.tables import TableSpace
+from advgame.threats import TableThreat
 from solvers import Status
 
 
@@ -32,12 +32,12 @@ class TableOrigins:
 
     adversary: Adversary
     likelihood: Likelihood
+    _reference: pd.DataFrame | None = None
     _latest: ValueIndex | None = None
 
     def background(self, instances: Any) -> dict[str, Any]:
         """The training values of the columns that can change, unless an encoder lists them."""
-        attacker, domains = self._read(instances)
-        known = {name: domains[name] for name in attacker.moves}
+        known = self._read(instances).domains
         return {name: each.values.tolist() for name, each in known.items() if not each.closed}
 
     def assume(self, background: Mapping[str, Any]) -> None:
@@ -45,29 +45,31 @@ class TableOrigins:
             height = max(map(len, background.values()))
             filled = {name: np.resize(values, height) for name, values in background.items()}
             width = self.likelihood.first_step.n_features_in_
-            names = self.adversary.column_names(np.empty((0, width)))
-            self.adversary.reference = pd.DataFrame(filled).reindex(columns=names)
+            names = self.adversary.options.column_names(np.empty((0, width)))
+            self._reference = pd.DataFrame(filled).reindex(columns=names)
 
     def observe(self, instances: Any, reward: Floats) -> "_ObservedTable":
         # Measuring first lets the model refuse a table that is not of its kind.
         measured, index = self.adversary.target.measure(instances), self._latest
-        names = self.adversary.column_names(instances)
-        fits = index is not None and list(index.attacker.positions) == names
+        names = self.adversary.options.column_names(instances)
+        fits = index is not None and list(index.space.positions) == names
         held = index.number(instances) if index and fits else None
         if index is None or held is None:
-            attacker, domains = self._read(instances)
-            index = ValueIndex(attacker, domains, self.likelihood, instances)
+            index = ValueIndex(
+                self.adversary.target, self._read(instances), self.likelihood, instances
+            )
             held = index.number(instances)
             assert held is not None
-            if self.adversary.reference is not None or all(c.closed for c in index.columns):
+            if self._reference is not None or all(c.closed for c in index.columns):
                 self._latest = index
         return _ObservedTable(index, instances, held, *measured, reward, self.adversary.method)
 
-    def _read(self, table: Any) -> tuple[TableAttacker, Domains]:
-        adversary = self.adversary
-        attacker = adversary.attacker(table)
-        assert isinstance(attacker, TableAttacker)
-        return attacker, Domains(adversary.target, attacker.positions, table, adversary.reference)
+    def _read(self, table: Any) -> TableSpace:
+        adversary, names = self.adversary, self.adversary.options.column_names(table)
+        assert isinstance(adversary.threat, TableThreat)
+        return TableSpace.build(
+            adversary.target, adversary.threat, names, table, self._reference, listed=True
+        )
 
     def __getstate__(self) -> dict[str, Any]:
         # A user's threat may price its moves with a function that cannot be pickled.
@@ -127,7 +129,7 @@ class _ObservedTable:
         return Answers(
             np.where(found, log_ratio, -np.inf),
             index.salt[index.case[origin]].sum(axis=1),
-            ~flagged | unproved | bool(index.attacker.rules),
+            ~flagged | unproved | bool(index.space.rules),
             sparse.csr_array((reply != origin) & has_detours),
         )
 
@@ -152,7 +154,7 @@ class _ObservedTable:
         options: list[ColumnOptions] = [
             each.options(held[:, j] - index.firsts[j]) for j, each in enumerate(index.columns)
         ]
-        rules, positions = index.attacker.rules, index.attacker.positions
+        rules, positions = index.space.rules, index.space.positions
         ruled = {str(name) for rule in rules for name in rule.named}
         cells: dict[str, Values] = {n: column(self._table, positions[n])[row] for n in ruled}
         cells |= {each.name: each.current for each in options}
@@ -162,10 +164,10 @@ class _ObservedTable:
             self.reward[row],
             self._method,
             rules=rules,
-            row_values=lambda at: {name: cells[name][at] for name in ruled},
+            row=lambda at: {name: cells[name][at] for name in ruled},
         )
         reply = held.copy()
-        changed = np.searchsorted(first_edits(options), plan.edit, "right") - 1
+        changed = np.searchsorted(index.space.firsts, plan.edit, "right") - 1
         reply[plan.row, changed] = index.targets[plan.edit]
         return plan, reply
 

@@ -8,15 +8,15 @@ import pandas as pd
 from scipy import sparse
 from scipy.special import gammaln
 
-from advgame.adversary.domains import Domains
-from advgame.adversary.tables import TableAttacker, probe_columns, steady_terms
 from advgame.aware.columns import Column, Terms
 from advgame.aware.likelihood import Likelihood
 from advgame.aware.undos import MoveIndex, move_order, salt
 from advgame.core.arrays import Floats, Indices, one_hot
 from advgame.core.instances import column
 from advgame.scores import Model
-from advgame.threats import MaxChanges
+from advgame.search.additive.tables import steady_terms
+from advgame.spaces.probing import probe_columns
+from advgame.spaces.tables import TableSpace
 
 
 class ValueIndex:
@@ -27,18 +27,18 @@ class ValueIndex:
     """
 
     def __init__(
-        self, attacker: TableAttacker, domains: Domains, likelihood: Likelihood, table: Any
+        self, target: Model, space: TableSpace, likelihood: Likelihood, table: Any
     ) -> None:
-        self.attacker = attacker
-        self.measure = partial(_measure, attacker.target.through(()), likelihood)
-        self.positions = [attacker.positions[name] for name in attacker.moves]
+        self.space, domains = space, space.domains
+        self.measure = partial(_measure, target.through(()), likelihood)
+        self.positions = [space.positions[name] for name in space.moves]
         values, places = {}, []
-        for (name, moves), position in zip(attacker.moves.items(), self.positions, strict=True):
+        for (name, moves), position in zip(space.moves.items(), self.positions, strict=True):
             parts = [*map(pd.Series, (domains[name].values, moves.values, column(table, position)))]
             codes, distinct = pd.factorize(pd.concat(parts), use_na_sentinel=False)
             values[position] = np.asarray(distinct)
             places.append(np.split(codes, np.cumsum([len(part) for part in parts[:2]])))
-        measured = probe_columns(table, 0, values, self.measure)
+        measured = probe_columns(space.row, values, self.measure)
         for terms, (_, targets, _) in zip(measured, places, strict=True):
             terms[:, 0] = steady_terms(terms[:, 0], targets)
         self.columns = [
@@ -46,7 +46,7 @@ class ValueIndex:
                 name, moves, distinct, Terms(*terms.T), known, targets, domains[name].closed
             )
             for (name, moves), distinct, terms, (known, targets, _) in zip(
-                attacker.moves.items(), values.values(), measured, places, strict=True
+                space.moves.items(), values.values(), measured, places, strict=True
             )
         ]
         self.firsts = np.cumsum([0, *map(len, values.values())])
@@ -68,7 +68,7 @@ class ValueIndex:
 
     def _index_moves(self) -> None:
         # A rule other than a limit on changes can call for a move that gains nothing.
-        any_move = not all(isinstance(rule, MaxChanges) for rule in self.attacker.rules)
+        any_move = bool(self.space.tied)
         moves = [each.reversible(any_move) for each in self.columns]
         origin = self._joined([origin for origin, _, _ in moves])
         result = self._joined([result for _, result, _ in moves])

@@ -25,7 +25,7 @@ class _Moves(NamedTuple):
 class WordUndos:
     """Undoing move m brings back word `old[m]` (-1 is none) and takes away row m of `written`.
 
-    `once` marks appends of a word that must be absent. The edits are `tangled` if one can write
+    `once` marks appends of a word that must be absent. `edits_interact` if one can write
     a word that counts, or may be added, only once: their effects then do not add up.
     """
 
@@ -36,13 +36,15 @@ class WordUndos:
         written = model.only_known(edits.written[usable])
         once = (old < 0) & (~edits.repeat[usable] | model.presence)
         is_word = edits.parts.diagonal()[edits.new[usable]] > 0
-        self.tangled = bool((model.presence or once.any()) and written[~(once & is_word)].nnz)
+        self.edits_interact = bool(
+            (model.presence or once.any()) and written[~(once & is_word)].nnz
+        )
         self.cheapest, self.wordiest = cost.min(initial=np.inf), written.sum(axis=1).max(initial=1)
         first = np.append(written.indices, -1)[written.indptr[:-1]]
         result = np.where(np.diff(written.indptr) > 0, first, -1).astype(np.int64)
         gain = np.append(weight, 0)[old] - written @ weight
         moves = _Moves(old, written, cost, once, gain, result)
-        if self.tangled and model.presence:
+        if self.edits_interact and model.presence:
             moves = _with_parts(moves, weight)
         order = move_order(moves.result, moves.gain)
         moves = _Moves._make(array[order] for array in moves)
@@ -52,7 +54,9 @@ class WordUndos:
         self.change = self.restored - self.written
         self.is_written = np.append(np.asarray(written.sum(axis=0)) > 0, False)
         # A row that holds a word which no edit writes has held it all along.
-        rivals = np.flatnonzero((self.old >= 0) & ~self.is_written[self.old] & (not self.tangled))
+        rivals = np.flatnonzero(
+            (self.old >= 0) & ~self.is_written[self.old] & (not self.edits_interact)
+        )
         self._rivals = np.append(rivals[np.argsort(gain[rivals], kind="stable")], -1)
         self._rank = np.full(len(weight), -1)
         np.maximum.at(self._rank, self.old[self._rivals[:-1]], np.arange(len(rivals)))

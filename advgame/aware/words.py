@@ -6,8 +6,6 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from advgame.adversary.counts import CountAttacker
-from advgame.adversary.texts import TextAttacker
 from advgame.aware.likelihood import Likelihood
 from advgame.aware.undos import Answers, Undos, gap_of, salt
 from advgame.aware.word_model import WordModel
@@ -16,24 +14,27 @@ from advgame.core.arrays import Flags, Floats, Indices, rows_of
 from advgame.core.instances import take
 from advgame.scores import UnsupportedModelError
 from advgame.scores.words import find_text_input, read_matrix_score, read_text_score
-from advgame.search.additive import Plan, WordOracle
+from advgame.search.additive import AdditiveWordSearch
+from advgame.search.base import Search
+from advgame.search.words import ScoredWords
+from advgame.spaces.counts import CountBatch, CountSpace
+from advgame.spaces.plan import Plan
+from advgame.spaces.texts import TextBatch
 from solvers import Status
 
 _WORK_OF_AN_EMPTY_ROW = 20
 
 
 class WordOrigins:
-    """What all rows share."""
+    """Finds what a text or a row of counts could have been before word edits."""
 
-    def __init__(
-        self, attacker: TextAttacker | CountAttacker, likelihood: Likelihood, method: str
-    ) -> None:
-        if not isinstance(attacker.oracle, WordOracle):
+    def __init__(self, search: Search[Any], likelihood: Likelihood) -> None:
+        if not isinstance(search, AdditiveWordSearch):
             raise UnsupportedModelError(
                 "cannot make a model of n-grams adversary-aware: use ngram_range=(1, 1)"
             )
-        self.attacker, self.oracle, self.method = attacker, attacker.oracle, method
-        text = find_text_input(likelihood) if isinstance(attacker, TextAttacker) else None
+        self.search, self.oracle, self.method = search, search.oracle, search.method
+        text = find_text_input(likelihood)
         terms = read_text_score(likelihood, text) if text else read_matrix_score(likelihood)
         self.model = WordModel.build(
             self.oracle, terms.weight, likelihood.is_multinomial, bool(text)
@@ -45,7 +46,9 @@ class WordOrigins:
         """What training rows show of the words that the model does not measure."""
         if not self.model.borrowed.any():
             return {}
-        return self.model.estimate_rates(self.read(instances).counts, self.oracle.edits.lexicon)
+        return self.model.estimate_rates(
+            self.read(instances).batch.counts, self.oracle.edits.lexicon
+        )
 
     def assume(self, background: Mapping[str, Any]) -> None:
         self.model = self.model.with_rates(background, self.oracle.edits.lexicon)
@@ -53,19 +56,21 @@ class WordOrigins:
     def observe(self, instances: Any, reward: Floats) -> "_ObservedWords":
         return _ObservedWords(self, instances, self.read(instances), reward)
 
-    def read(self, instances: Any) -> Any:
-        if self.model.presence and isinstance(self.attacker, CountAttacker):
+    def read(self, instances: Any) -> ScoredWords:
+        if self.model.presence and isinstance(self.search.space, CountSpace):
             instances = _without_negatives(instances)
-        return self.attacker.read(instances)
+        return self.search.read(instances)
 
 
 class _ObservedWords:
-    def __init__(self, space: WordOrigins, instances: Any, chunk: Any, reward: Floats) -> None:
+    def __init__(
+        self, space: WordOrigins, instances: Any, scored: ScoredWords, reward: Floats
+    ) -> None:
         self._space, self._instances = space, instances
         self._model, self._undos = space.model, space.undos
         self.moves, self.reward = space.undos.index, reward
-        self.score, self.rounding_error = chunk.score, chunk.rounding_error
-        self.features = self._model.only_known(chunk.counts)
+        self.score, self.rounding_error = scored.score, scored.rounding_error
+        self.features = self._model.only_known(scored.batch.counts)
         self.size = np.diff(self.features.indptr) + _WORK_OF_AN_EMPTY_ROW
 
     def can_evade(self, rows: Indices) -> Flags:
@@ -124,21 +129,22 @@ class _ObservedWords:
         relied_on = sparse.csr_array(
             (np.ones(relied.sum()), (plan.row[relied], taken[relied])), sent.shape
         )
-        inconclusive = valid & (self._undos.tangled | ~flagged | unproved)
+        inconclusive = valid & (self._undos.edits_interact | ~flagged | unproved)
         return Answers(log_ratio, fingerprint, inconclusive, relied_on)
 
     def restore(self, row: Indices, undone: Any) -> Any:
         sent = self.features[row]
-        chunk = self._space.read(take(self._instances, row))
+        batch = self._space.read(take(self._instances, row)).batch
         change = self._undo(sent, undone)[0] - sent
-        if isinstance(self._space.attacker, CountAttacker):
-            return chunk.in_given_form(chunk.counts + change)
+        if isinstance(batch, CountBatch):
+            return batch.in_given_form(batch.counts + change)
+        assert isinstance(batch, TextBatch)
         edits = [
             (at, *edit)
             for at in range(len(row))
             for edit in self._undos.as_edits(undone[[at]].indices, change[[at]])
         ]
-        return chunk.rewritten(*np.array(edits, np.int64).reshape(-1, 3).T)
+        return batch.rewritten(*np.array(edits, np.int64).reshape(-1, 3).T)
 
     def _undo(self, sent: Any, undone: Any) -> tuple[Any, Flags]:
         """The counts before the moves, and whether `sent` holds all that they write."""

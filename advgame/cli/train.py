@@ -50,7 +50,7 @@ def train(
     saved = SavedModel(model, True, dataset.class_names, scenario)
     if defence == "none":
         # Nothing has read the threat yet, and a mistake in it must not be saved with the model.
-        Adversary(model, scenario.threat).attacker(dataset.instances)
+        Adversary(model, scenario.threat).search(dataset.instances)
     save_model(saved, output)
     flagged, malicious = saved.judge(dataset.instances, progress=True)[0], dataset.malicious
     tell(

@@ -1,6 +1,6 @@
 """Array types, and the index arithmetic of ragged arrays."""
 
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,8 @@ from formulations.validation import Floats as Floats
 type Indices = NDArray[np.int64]
 type Flags = NDArray[np.bool_]
 type Values = NDArray[Any]
+# How a score follows a number, apart from jumps: not at all, in a line, one way only, or anyhow.
+type Effect = Literal["steps", "straight", "monotone", "any"]
 
 
 def rows_of(offsets: Values) -> Indices:

@@ -4,7 +4,7 @@ The forms are a list, an array, a sparse matrix, a Series and a DataFrame. Each 
 the form that it was given and leaves its argument unchanged.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
 from typing import Any
 
@@ -14,12 +14,55 @@ from scipy import sparse
 
 from advgame.core.arrays import Indices, Values
 
+# Any of those forms. pandas and SciPy ship no types, so a union would check nothing more.
+type Instances = Any
 
-def count_rows(instances: Any) -> int:
+
+def as_instances(given: object, texts: bool | None = None) -> Instances:
+    """`given` in one of the forms: as texts, as rows of a table, or by default as it looks."""
+    if isinstance(given, str | bytes):
+        raise ValueError("pass a list of instances, not one string")
+    instances: Instances = given
+    if sparse.issparse(instances):
+        return instances.tocsr()
+    if not isinstance(given, pd.DataFrame | pd.Series | np.ndarray):
+        rows = np.asarray(given) if hasattr(given, "__array__") else given
+        if not isinstance(rows, Iterable):
+            raise ValueError(f"pass a list or a table of instances, not {rows!r:.60}")
+        instances = list(rows)
+    if texts is None:
+        is_flat = getattr(instances, "ndim", 1) == 1
+        texts = is_flat and all(isinstance(first, str) for first in take(instances, slice(1)))
+    if not texts and isinstance(instances, list):
+        instances = pd.DataFrame(instances).to_numpy()
+    if not texts and instances.ndim != 2:
+        raise ValueError(
+            "the model takes a table or a matrix. Reshape your data: a row per instance"
+        )
+    return instances
+
+
+def as_texts(instances: Instances) -> list[str]:
+    if getattr(instances, "ndim", 1) != 1:
+        raise ValueError("the model reads texts, so pass a list of strings, not a table or matrix")
+    texts = list(instances) if isinstance(instances, list | tuple) else instances.tolist()
+    for text in texts:
+        if not isinstance(text, str):
+            raise ValueError(f"every text must be a string, but one is {text!r:.60}")
+    return texts
+
+
+def own_copy(instances: Instances) -> Instances:
+    """A copy for a model to work on, since a step such as a scaler may overwrite its input."""
+    is_mutable = isinstance(instances, pd.DataFrame | np.ndarray) or sparse.issparse(instances)
+    return instances.copy() if is_mutable else instances
+
+
+def count_rows(instances: Instances) -> int:
     return int(instances.shape[0]) if sparse.issparse(instances) else len(instances)
 
 
-def take(instances: Any, rows: Indices | slice) -> Any:
+def take(instances: Instances, rows: Indices | slice) -> Instances:
     """The rows at these positions."""
     if isinstance(instances, pd.DataFrame | pd.Series):
         return instances.iloc[rows]
@@ -28,7 +71,7 @@ def take(instances: Any, rows: Indices | slice) -> Any:
     return instances.tocsr()[rows] if sparse.issparse(instances) else instances[rows]
 
 
-def concatenate(parts: Sequence[Any]) -> Any:
+def concatenate(parts: Sequence[Any]) -> Instances:
     first = parts[0]
     if len(parts) == 1:
         return first
@@ -39,7 +82,7 @@ def concatenate(parts: Sequence[Any]) -> Any:
     return np.concatenate(parts) if isinstance(first, np.ndarray) else list(chain(*parts))
 
 
-def replace_rows(instances: Any, rows: Indices, replacements: Any) -> Any:
+def replace_rows(instances: Instances, rows: Indices, replacements: Instances) -> Instances:
     """`instances` with `replacements` at the positions `rows`."""
     if not len(rows):
         return instances
@@ -61,7 +104,7 @@ def narrow_indices(csr: Any, kind: type[Any]) -> Any:
     return kind(sparse.csr_matrix((csr.data, csr.indices, csr.indptr), csr.shape))
 
 
-def column(table: Any, position: int) -> Values:
+def column(table: Instances, position: int) -> Values:
     """One column, as a flat array."""
     if isinstance(table, pd.DataFrame):
         return np.asarray(table.iloc[:, position])
@@ -70,7 +113,15 @@ def column(table: Any, position: int) -> Values:
     )
 
 
-def replace_cells(table: Any, changes: Mapping[int, tuple[Indices, Values]]) -> Any:
+def column_type(table: Instances, position: int) -> np.dtype[Any]:
+    """The NumPy type behind a column, also a nullable or categorical one."""
+    dtype = table.iloc[:0, position].dtype if isinstance(table, pd.DataFrame) else table.dtype
+    dtype = dtype.categories.dtype if isinstance(dtype, pd.CategoricalDtype) else dtype
+    dtype = getattr(dtype, "numpy_dtype", dtype)
+    return dtype if isinstance(dtype, np.dtype) else np.dtype(object)
+
+
+def replace_cells(table: Instances, changes: Mapping[int, tuple[Indices, Values]]) -> Instances:
     """`table` with new values: `changes` maps a column's position to (rows, values).
 
     A column's type widens only if it cannot hold the new values.

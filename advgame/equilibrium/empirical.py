@@ -10,11 +10,8 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer
 
-from advgame.adversary.adversary import DEFAULT_REWARD
-from advgame.adversary.counts import column_words
-from advgame.adversary.texts import as_texts
 from advgame.core.arrays import Flags, Floats, Indices
-from advgame.core.instances import canonical_csr, column, count_rows, take
+from advgame.core.instances import as_instances, as_texts, canonical_csr, column, count_rows, take
 from advgame.core.labels import read_labels
 from advgame.core.names import require_known
 from advgame.core.utilities import Utilities
@@ -25,9 +22,10 @@ from advgame.equilibrium.nash import (
 )
 from advgame.equilibrium.tables import TableCosts, number_rows
 from advgame.equilibrium.words import WordCosts, as_counts, number_bags
+from advgame.spaces.counts import column_words
 from advgame.spaces.text.tokenizer import Tokenizer
 from advgame.threats import TableThreat, Threat
-from advgame.threats.moves import check_threat
+from advgame.threats.moves import DEFAULT_REWARD, check_threat
 from formulations.equilibrium import require_solvable
 from solvers.equilibrium import TIME_LIMIT
 
@@ -116,19 +114,12 @@ def empirical_equilibrium(
 
 def _as_instances(instances: Any) -> Any:
     """A list of texts, a DataFrame, a CSR array or a two-dimensional array."""
-    if isinstance(instances, str | bytes):
-        raise ValueError("pass a list of instances, not one string")
+    instances = as_instances(instances)
+    if not count_rows(instances):
+        raise ValueError("there are no instances")
     if sparse.issparse(instances):
         return sparse.csr_array(instances)
-    if isinstance(instances, pd.DataFrame):
-        return instances
-    if not isinstance(instances, np.ndarray):
-        instances = list(instances)
-    if not len(instances):
-        raise ValueError("there are no instances")
-    if isinstance(instances[0], str):
-        return as_texts(instances)
-    return pd.DataFrame(instances).to_numpy()
+    return instances if getattr(instances, "ndim", 1) == 2 else as_texts(instances)
 
 
 def _joined(known: Any, new: Any) -> Any:

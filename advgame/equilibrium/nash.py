@@ -8,9 +8,9 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from advgame.adversary.adversary import DEFAULT_REWARD
 from advgame.core.arrays import Floats, Indices
 from advgame.core.utilities import Utilities, read_utilities
+from advgame.threats.moves import DEFAULT_REWARD
 from formulations.equilibrium import ClassificationGame, require_solvable
 from solvers.equilibrium import TIME_LIMIT, solve_classification_game
 

@@ -11,6 +11,7 @@ from advgame.core.instances import column
 from advgame.core.names import require_known
 from advgame.threats import TableThreat
 from advgame.threats.moves import Domain
+from advgame.threats.rules import obeys
 
 
 def number_rows(table: Any) -> Indices:
@@ -35,7 +36,12 @@ class TableCosts:
         }
         self._moves = threat.column_moves(
             {
-                name: Domain(values[~pd.isna(values)], closed=False, complete=True)
+                name: Domain(
+                    values[~pd.isna(values)],
+                    closed=False,
+                    complete=True,
+                    whole=values.dtype.kind in "iub",
+                )
                 for name, (_, values) in self._columns.items()
             }
         )
@@ -65,7 +71,4 @@ class TableCosts:
             for name, (codes, values) in self._columns.items()
             if codes[origin] != codes[target]
         ]
-        return all(
-            sum(rule.weight(*change) for change in changes) <= rule.limit(row)
-            for rule in self._rules
-        )
+        return obeys(self._rules, row, changes)

@@ -11,7 +11,7 @@ from scipy.optimize import linear_sum_assignment
 
 from advgame.core.arrays import Floats, Indices, ranges, rows_of
 from advgame.core.instances import canonical_csr
-from advgame.search.additive import index_edits
+from advgame.spaces.edits import index_edits
 from advgame.spaces.text.tokenizer import Tokenizer
 from advgame.threats import TextThreat
 

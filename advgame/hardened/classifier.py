@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from advgame.adversary import Adversary
 from advgame.core.arrays import Floats, Values
-from advgame.core.instances import take
+from advgame.core.instances import own_copy, take
 from advgame.core.labels import read_labels
 from advgame.core.utilities import Utilities, read_utilities
 from advgame.hardened.columns import column_problem
@@ -22,7 +22,8 @@ from advgame.hardened.linear import require_linear, set_weights
 from advgame.hardened.tuning import make_folds, tune
 from advgame.hardened.words import word_problem
 from advgame.scores import read_model
-from advgame.threats import TextThreat, Threat
+from advgame.spaces.tables import TableSpace
+from advgame.threats import FeatureCosts, TableThreat, TextThreat, Threat
 
 
 def _estimator_has(method: str) -> Any:
@@ -42,13 +43,14 @@ class HardenedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  #
     utilities : the worth of each outcome; by default both errors cost the same.
     strength : the weight of the penalty on the weights, or several to choose among.
     cv : the number of folds on which the strength and the threshold are chosen.
-    pos_label : the malicious class; by default `classes_[1]`.
+    pos_label : the malicious class; by default as `Adversary` chooses it.
     feature_names : the words or names of a bare matrix's columns.
     random_state : seeds the folds.
 
     Attributes
     ----------
     estimator_ : a fitted copy of `estimator`, which predicts the same without advgame.
+    threat_ : `threat`, with the training rows' range written in for each column of numbers.
     strength_ : the chosen strength.
     held_out_utility_ : the utility under attack on the folds. It is a little optimistic, as the
         strength and the threshold were chosen on them.
@@ -97,7 +99,7 @@ class HardenedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  #
         y = column_or_1d(y, warn=True)
         classes, malicious = read_labels(y, self.pos_label)
         # Cloning leaves a FrozenEstimator shared, and its weights are about to change.
-        model = deepcopy(clone(self.estimator)).fit(X, y)
+        model = deepcopy(clone(self.estimator)).fit(own_copy(X), y)
         target = read_model(model, self.pos_label)
         require_linear(target)
         adversary = Adversary(
@@ -106,10 +108,17 @@ class HardenedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  #
             self.reward,
             pos_label=self.pos_label,
             feature_names=self.feature_names,
+            reference=X if isinstance(self.threat, TableThreat) else None,
         )
         X = adversary.read_instances(X)
         reward = np.where(malicious, adversary.rewards(X, where=malicious), 0)
-        problem = (word_problem if adversary.words else column_problem)(adversary, X, reward)
+        search, self.threat_ = adversary.search(X), self.threat
+        if isinstance(space := search.space, TableSpace):
+            problem = column_problem(target, space, X, reward)
+            if isinstance(self.threat, FeatureCosts):
+                self.threat_ = self.threat.within(space.positions, space.domains)
+        else:
+            problem = word_problem(search, X, reward)
         fit, self.strength_, self.held_out_utility_ = tune(
             problem,
             malicious,

@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from advgame.adversary import Adversary
-from advgame.adversary.tables import TableAttacker, code_values, probe_columns
 from advgame.core.arrays import Flags, Floats, Indices, Values, one_hot
-from advgame.core.instances import column, take
+from advgame.core.instances import column
 from advgame.hardened.exposure import Exposure, Replacements
-from advgame.hardened.linear import encode
 from advgame.hardened.problem import Oracle, Problem, standardise
+from advgame.scores import Model
 from advgame.search.additive import ColumnOptions, solve_columns
+from advgame.spaces.probing import code_values, probe_columns
+from advgame.spaces.tables import TableSpace
 from advgame.threats import ColumnMoves, MaxChanges, Rule
 
 MAX_MOVES = 2_000_000
@@ -37,18 +37,18 @@ class _Column:
         return ColumnOptions(self.name, self.current, now, self.moves, then)
 
 
-def column_problem(adversary: Adversary, table: Any, reward: Floats) -> Problem:
-    attacker = adversary.attacker(table)
-    assert isinstance(attacker, TableAttacker)
-    features, unit = standardise(encode(adversary.target, table))
+def column_problem(target: Model, space: TableSpace, table: Any, reward: Floats) -> Problem:
+    features, unit = standardise(target.transform(table))
     attacked = np.flatnonzero(reward > 0)
     columns = []
-    for name, moves in attacker.moves.items():
-        current = column(table, attacker.positions[name])[attacked]
-        columns.append(_Column(name, moves, current, *code_values(current, moves.values)))
-    effects = _effects(attacker, table, columns, unit)
+    for name, moves in space.moves.items():
+        current = column(table, space.positions[name])[attacked]
+        columns.append(
+            _Column(name, moves, current, *code_values(current, np.asarray(moves.values)))
+        )
+    effects = _effects(target, space, columns, unit)
     replacements = _replacements(columns, effects, reward, len(unit))
-    limit = _spending_limit(attacker.rules, replacements.cost)
+    limit = _spending_limit(space.rules, replacements.cost)
 
     def oracle_for(weights: Floats) -> Oracle:
         options = [c.options(effect @ weights) for c, effect in zip(columns, effects, strict=True)]
@@ -60,19 +60,17 @@ def column_problem(adversary: Adversary, table: Any, reward: Floats) -> Problem:
     return Problem(features, 0, np.arange(len(unit)), unit, exposure, oracle_for)
 
 
-def _effects(
-    attacker: TableAttacker, table: Any, columns: list[_Column], unit: Floats
-) -> list[Any]:
+def _effects(target: Model, space: TableSpace, columns: list[_Column], unit: Floats) -> list[Any]:
     """For each column, what each of its distinct values does to the features of the first row."""
 
     def encoded(rows: Any) -> Any:
-        features = sparse.csr_array(encode(attacker.target, rows), dtype=np.float64)
+        features = sparse.csr_array(target.transform(rows), dtype=np.float64)
         return features @ sparse.diags_array(1 / unit)
 
-    base = encoded(take(table, slice(1)))
-    values = {attacker.positions[c.name]: c.distinct for c in columns}
+    base = encoded(space.row)
+    values = {space.positions[c.name]: c.distinct for c in columns}
     return probe_columns(
-        table, 0, values, lambda rows: encoded(rows) - base[np.zeros(rows.shape[0], np.intp)]
+        space.row, values, lambda rows: encoded(rows) - base[np.zeros(rows.shape[0], np.intp)]
     )
 
 

@@ -1,7 +1,5 @@
 """Reading and writing the weights of a fitted linear model."""
 
-from typing import Any
-
 import numpy as np
 
 from advgame.core.arrays import Floats
@@ -16,15 +14,8 @@ def require_linear(target: Model) -> None:
         )
 
 
-def encode(target: Model, instances: Any) -> Any:
-    """The rows as the classifier receives them."""
-    for _, transformer in target.steps:
-        instances = transformer.transform(instances)
-    return instances
-
-
 def set_weights(target: Model, weights: Floats, bias: float = 0.0) -> None:
-    """Make the model's score `encode(target, X) @ weights + bias`, in place."""
+    """Make the model's score `target.transform(X) @ weights + bias`, in place."""
     classifier = target.classifier
     classifier.coef_ = target.sign * weights.reshape(classifier.coef_.shape)
     classifier.intercept_ = np.array([target.sign * bias + target.threshold])

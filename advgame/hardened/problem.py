@@ -9,7 +9,7 @@ from scipy import sparse
 
 from advgame.core.arrays import Floats, Indices
 from advgame.hardened.exposure import Exposure
-from advgame.search.additive import Plan
+from advgame.spaces.plan import Plan
 
 type Oracle = Callable[[Indices, Floats, Floats], Plan]
 

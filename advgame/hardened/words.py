@@ -5,38 +5,35 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.utils.validation import check_non_negative
 
-from advgame.adversary import Adversary
-from advgame.adversary.texts import TextAttacker, as_texts
 from advgame.core.arrays import Floats, Indices, one_hot, ranges
-from advgame.core.instances import column
 from advgame.hardened.exposure import Exposure, Replacements
-from advgame.hardened.linear import encode, set_weights
+from advgame.hardened.linear import set_weights
 from advgame.hardened.problem import Oracle, Problem, standardise
 from advgame.scores import Model, UnsupportedModelError
 from advgame.scores.words import find_text_input, read_matrix_score, read_text_score
-from advgame.search.additive import WordEdits, WordOracle
+from advgame.search.additive import AdditiveWordSearch, WordOracle
+from advgame.search.base import Search
+from advgame.spaces.edits import WordEdits
 
 
-def word_problem(adversary: Adversary, instances: Any, reward: Floats) -> Problem:
-    """This overwrites the weights of the adversary's model."""
-    assert adversary.words is not None
-    target, oracle = adversary.target, adversary.words.oracle
-    if not isinstance(oracle, WordOracle):
+def word_problem(search: Search[Any], instances: Any, reward: Floats) -> Problem:
+    """This overwrites the weights of the search's model."""
+    if not isinstance(search, AdditiveWordSearch):
         raise UnsupportedModelError(
             "cannot harden a model with n-grams or with normalised or sublinear TF-IDF: its score "
             "is not a sum over words; use CountVectorizer(binary=True)"
         )
+    target, oracle = search.target, search.oracle
     edits, presence = oracle.edits, oracle.score.presence
-    counts = _count_words(adversary, instances, len(edits.lexicon))
+    counts = search.space.read(instances).counts
     known, position, unit = _trace_words(target)
     features = sparse.csr_array(
         counts[:, known].sign() if presence else counts[:, known], dtype=float
     )
     others = np.setdiff1d(np.arange(target.classifier.coef_.shape[-1]), position)
     if len(others):
-        encoded = sparse.csr_array(encode(target, instances), dtype=np.float64)
+        encoded = sparse.csr_array(target.transform(instances), dtype=np.float64)
         rest, rest_unit = standardise(encoded[:, others])
         features = sparse.hstack([features, rest], format="csr")
         position, unit = np.append(position, others), np.append(unit, rest_unit)
@@ -56,22 +53,6 @@ def word_problem(adversary: Adversary, instances: Any, reward: Floats) -> Proble
         return lambda rows, gap, budget: words.relax(counts[rows], gap, budget)[0]
 
     return Problem(features, len(known), position, unit, exposure, oracle_for)
-
-
-def _count_words(adversary: Adversary, instances: Any, width: int) -> Any:
-    attacker = adversary.words
-    if not isinstance(attacker, TextAttacker):
-        counts = sparse.csr_array(instances, dtype=np.float64, copy=True)
-        check_non_negative(counts, "a threat to text, which needs word counts")
-        counts.sum_duplicates()
-        counts.eliminate_zeros()
-        counts.resize(counts.shape[0], width)
-        return counts
-    if isinstance(attacker.column, str):
-        instances = instances[attacker.column]
-    elif attacker.column is not None:
-        instances = column(instances, attacker.column)
-    return attacker.reader.read(as_texts(instances)).counts(width)
 
 
 def _trace_words(target: Model) -> tuple[Indices, Indices, Floats]:

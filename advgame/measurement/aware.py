@@ -9,18 +9,18 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from joblib import Parallel, delayed
 from sklearn.base import BaseEstimator, clone
 from sklearn.feature_selection import SelectorMixin
 from sklearn.pipeline import make_pipeline
+from sklearn.utils.parallel import Parallel, delayed
 
-from advgame.adversary.counts import column_words
 from advgame.aware import AdversaryAwareClassifier
 from advgame.core.arrays import Flags, Floats, Indices, Values
 from advgame.core.instances import concatenate
 from advgame.core.utilities import read_utilities
 from advgame.measurement.plain import Folds, PlainTrials
-from advgame.search.additive import WordEdits, index_edits
+from advgame.spaces.counts import column_words
+from advgame.spaces.edits import WordEdits, index_edits
 from advgame.threats import AddWords, TableThreat, WordMoves
 from advgame.threats.moves import check_threat
 

@@ -1,27 +1,25 @@
 """Both players' utilities on labelled rows. Each function is a scikit-learn scorer as it stands."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Mapping
 from itertools import takewhile
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.ensemble import BaseEnsemble
 from sklearn.feature_selection import SelectorMixin
-from sklearn.frozen import FrozenEstimator
-from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.pipeline import make_pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from advgame.adversary import Adversary
 from advgame.aware import AdversaryAwareClassifier
 from advgame.core.arrays import Flags, Floats
-from advgame.core.instances import count_rows, take
-from advgame.core.labels import malicious_index
+from advgame.core.instances import count_rows, own_copy, take
+from advgame.core.labels import malicious_index, malicious_rows
 from advgame.core.utilities import Utilities
 from advgame.measurement.costs import MeasurementCosts, read_costs
 from advgame.measurement.selector import UtilitySelector
-from advgame.scores.steps import flatten
+from advgame.scores.wrappers import own_setting, own_utilities, peel
 from advgame.threats import Threat
 
 
@@ -58,11 +56,11 @@ def classifier_utility(
     >>> cross_val_score(NaiveBayes(), X, y, scoring=scorer, cv=2).round(2)
     array([-0.3, -0.3])
     """
-    utilities = utilities or _setting(model, "utilities") or Utilities()
+    utilities = utilities or own_utilities(model)
     if not isinstance(utilities, Utilities):
         raise ValueError(f"utilities must be a Utilities object, not {utilities!r}")
     label, malicious = _malicious(model, X, y, pos_label, threat)
-    flagged = np.asarray(model.predict(X) == label)
+    flagged = np.asarray(model.predict(own_copy(X)) == label)
     if threat is not None:
         adversary = _adversary(model, threat, label, attack_options)
         flagged[malicious] = _play(model, adversary, X, malicious)[0]
@@ -111,34 +109,26 @@ def _adversary(model: Any, threat: Any, label: Any, options: dict[str, Any]) -> 
         if options or threat.target.malicious != label:
             raise ValueError("an Adversary has its own reward, options and malicious class")
         return threat
-    if aware := next((m for m in _layers(model) if isinstance(m, AdversaryAwareClassifier)), None):
+    *steps, (_, aware) = peel(model)
+    if isinstance(aware, AdversaryAwareClassifier):
         options = {"reward": aware.reward, "feature_names": aware.feature_names} | options
-        outer = takewhile(lambda layer: layer is not aware, _layers(model))
-        model = make_pipeline(*_transformers(outer), aware.estimator_)
+        model = make_pipeline(*(step for _, step in steps), aware.estimator_)
     return Adversary(model, threat, pos_label=label, **options)
 
 
 def _malicious(model: Any, X: Any, y: ArrayLike, pos_label: Any, threat: Any) -> tuple[Any, Flags]:
     """The malicious class and its rows. A test fold need not hold both classes."""
-    labels = np.asarray(y)
-    if labels.shape != (count_rows(X),) or not len(labels):
-        raise ValueError(f"mismatched lengths: {labels.size} labels for {count_rows(X)} rows")
     if pos_label is None:
         is_given = isinstance(threat, Adversary)
-        pos_label = threat.target.malicious if is_given else _setting(model, "pos_label")
+        pos_label = threat.target.malicious if is_given else own_setting(model, "pos_label")
     check_is_fitted(model)
     classes = np.asarray(model.classes_)
-    if unknown := set(labels.tolist()) - set(classes.tolist()):
-        raise ValueError(
-            f"the label {unknown.pop()!r} is not one of the classes {classes.tolist()}"
-        )
     label = classes[malicious_index(classes, pos_label)]
-    return label, labels == label
+    return label, malicious_rows(y, count_rows(X), classes, label)
 
 
 def _measurement_cost(model: Any, costs: MeasurementCosts | None) -> float:
-    layers = list(_layers(model))
-    steps = [*_transformers(layers), layers[-1]]
+    steps = [step for _, step in peel(model, through_defences=True)]
     if costs is None:
         own = (step for step in steps if isinstance(step, UtilitySelector))
         return float(sum(selector.costs_[selector.selected_].sum() for selector in own))
@@ -156,27 +146,3 @@ def _measurement_cost(model: Any, costs: MeasurementCosts | None) -> float:
     for selector in takewhile(lambda step: isinstance(step, SelectorMixin), steps[first:]):
         each = each[selector.get_support()]
     return float(each.sum())
-
-
-def _layers(model: Any) -> Iterator[Any]:
-    """The model, then each classifier that it wraps or ends in."""
-    while model is not None:
-        yield model
-        if isinstance(model, Pipeline):
-            model = model[-1]
-        elif isinstance(model, FrozenEstimator):
-            model = model.estimator
-        elif isinstance(model, BaseEnsemble):  # its estimator_ is an unfitted template
-            return
-        else:
-            model = getattr(model, "best_estimator_", getattr(model, "estimator_", None))
-
-
-def _transformers(layers: Iterable[Any]) -> list[Any]:
-    pipelines = (layer for layer in layers if isinstance(layer, Pipeline))
-    return [step for pipeline in pipelines for _, step in flatten(pipeline.steps[:-1])]
-
-
-def _setting(model: Any, name: str) -> Any:
-    found = (getattr(layer, name, None) for layer in _layers(model))
-    return next((value for value in found if value is not None), None)

@@ -10,7 +10,6 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
-from advgame.adversary.adversary import DEFAULT_REWARD
 from advgame.aware import AdversaryAwareClassifier
 from advgame.core.names import require_known
 from advgame.core.table_encoding import describe_columns, table_encoder
@@ -30,7 +29,7 @@ from advgame.threats import (
     Threat,
     read_threat,
 )
-from advgame.threats.moves import check_cost
+from advgame.threats.moves import DEFAULT_REWARD, check_cost
 
 DEFENCES = ("hardened", "aware", "none")
 ANY_COLUMN_REWARD = 3.0

@@ -1,21 +1,24 @@
 """A fitted model as one number per row, positive where the model flags it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from scipy.special import logit
 from sklearn import naive_bayes
-from sklearn.frozen import FrozenEstimator
-from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
-from sklearn.pipeline import Pipeline
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.svm import SVC, NuSVC
 from sklearn.utils.validation import check_is_fitted
 
 from advgame.core.arrays import Flags, Floats
-from advgame.core.labels import malicious_index
+from advgame.core.instances import Instances, own_copy
+from advgame.core.labels import Label, malicious_index
 from advgame.naive_bayes import NaiveBayes
-from advgame.scores.steps import Step, flatten, redefines, refuse, walk
+from advgame.scores.columns import ColumnUse, read_column_uses
+from advgame.scores.steps import Step, redefines, refuse, walk
+from advgame.scores.wrappers import THRESHOLD_WRAPPERS, layers, own_setting, peel
 
 _NAIVE_BAYES = (
     naive_bayes.BernoulliNB,
@@ -52,14 +55,37 @@ class Model:
     def first_step(self) -> Any:
         return self.steps[0][1] if self.steps else self.classifier
 
-    def flags(self, instances: Any) -> Flags:
-        """The verdict of the model's own `predict`, which is the judge of every attack."""
-        return np.asarray(self.estimator.predict(instances) == self.malicious)
+    @property
+    def reads_texts(self) -> bool:
+        """Whether the instances are texts, rather than rows of a table or a matrix."""
+        return isinstance(self.first_step, CountVectorizer)
 
-    def measure(self, instances: Any) -> tuple[Floats, Floats]:
-        """Each row's score, and a bound on the rounding error in it."""
+    def column_uses(self, names: Sequence[str], by_name: bool) -> dict[str, ColumnUse]:
+        """How the model reads each of a table's columns."""
+        fitted = list(getattr(self.first_step, "feature_names_in_", names))
+        width = getattr(self.first_step, "n_features_in_", len(fitted))
+        if len(fitted if by_name else names) != width:
+            raise ValueError(
+                f"mismatched lengths: the model takes {width} columns, "
+                f"but the table has {len(names)}"
+            )
+        uses = read_column_uses([*self.steps, ("", self.classifier)], width)
+        return dict(zip(fitted if by_name else names, uses, strict=True))
+
+    def transform(self, instances: Instances) -> Instances:
+        """The instances as they reach the classifier."""
+        instances = own_copy(instances) if self.steps else instances
         for _, transformer in self.steps:
             instances = transformer.transform(instances)
+        return instances
+
+    def flags(self, instances: Instances) -> Flags:
+        """The verdict of the model's own `predict`, which is the judge of every attack."""
+        return np.asarray(self.estimator.predict(own_copy(instances)) == self.malicious)
+
+    def measure(self, instances: Instances) -> tuple[Floats, Floats]:
+        """Each row's score, and a bound on the rounding error in it."""
+        instances = self.transform(instances)
         if self.from_log_odds:
             joint = self.classifier.predict_joint_log_proba(instances)
             raw, size = joint[:, 1] - joint[:, 0], np.abs(joint).sum(axis=1)
@@ -76,7 +102,7 @@ class Model:
         score = self.sign * (raw.astype(np.float64) - self.threshold)
         return score, unit * (1 + size.astype(np.float64))
 
-    def __call__(self, instances: Any) -> Floats:
+    def __call__(self, instances: Instances) -> Floats:
         return self.measure(instances)[0]
 
     def through(self, steps: tuple[Step, ...]) -> "Model":
@@ -84,29 +110,11 @@ class Model:
         return replace(self, steps=steps)
 
 
-def read_model(model: Any, pos_label: Any = None) -> Model:
+def read_model(model: Any, pos_label: Label = None) -> Model:
     """Take a fitted model apart into its transformers, its classifier and its threshold."""
-    steps: list[Step] = []
-    name, inner, thresholder = "model", model, None
-    layers = []
-    while True:
-        layers.append(inner)
-        if isinstance(inner, Pipeline):
-            steps += flatten(inner.steps[:-1])
-            name, inner = inner.steps[-1]
-        elif isinstance(inner, FixedThresholdClassifier | TunedThresholdClassifierCV):
-            thresholder = thresholder or inner
-            inner = getattr(inner, "estimator_", inner.estimator)
-        elif isinstance(inner, FrozenEstimator):
-            inner = inner.estimator
-        elif hasattr(inner, "best_estimator_"):
-            inner = inner.best_estimator_
-        elif getattr(inner, "predicts_with_estimator", False):
-            check_is_fitted(inner)
-            pos_label = inner.pos_label if pos_label is None else pos_label
-            inner = inner.estimator_
-        else:
-            break
+    wrappers = [layer for _, layer in layers(model)]
+    thresholder = next((layer for layer in wrappers if isinstance(layer, THRESHOLD_WRAPPERS)), None)
+    *steps, (name, inner) = peel(model)
     if isinstance(inner, type) or not hasattr(inner, "fit"):
         raise refuse((name, inner), "it is not a fitted scikit-learn classifier")
     check_is_fitted(inner)
@@ -123,8 +131,7 @@ def read_model(model: Any, pos_label: Any = None) -> Model:
             "its score is not a sum of one term per feature, as those of naive Bayes "
             "and linear classifiers are",
         )
-    if pos_label is None and isinstance(inner, NaiveBayes):
-        pos_label = inner.pos_label
+    pos_label = own_setting(model, "pos_label") if pos_label is None else pos_label
     index = malicious_index(inner.classes_, pos_label)
     target = Model(
         model,
@@ -133,7 +140,7 @@ def read_model(model: Any, pos_label: Any = None) -> Model:
         inner.classes_[index],
         sign=2 * index - 1,
         from_log_odds=not is_linear,
-        is_known=not any(redefines(p, *_SCORING) for p in layers + [s for _, s in walk(steps)]),
+        is_known=not any(redefines(p, *_SCORING) for p in wrappers + [s for _, s in walk(steps)]),
     )
     if thresholder is not None:
         return _under_threshold(target, thresholder, name)

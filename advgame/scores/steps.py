@@ -91,7 +91,7 @@ def walk(steps: Iterable[Step]) -> Iterator[Step]:
 
 def redefines(estimator: Any, *methods: str) -> bool:
     """Whether one of `methods` comes from a class that is neither scikit-learn's nor ours."""
-    return any(
+    return not getattr(estimator, "__dict__", {}).keys().isdisjoint(methods) or any(
         kind.__module__.partition(".")[0] not in ("sklearn", "advgame")
         and not vars(kind).keys().isdisjoint(methods)
         for kind in type(estimator).__mro__

@@ -64,6 +64,14 @@ class TextInput(NamedTuple):
     after: list[Step]
     column: str | int | None = None
 
+    @property
+    def terms(self) -> list[str]:
+        """The vectoriser's words and n-grams, in the order of its columns."""
+        vocabulary = self.vectorizer.vocabulary_
+        terms = np.empty(len(vocabulary), object)
+        terms[np.fromiter(vocabulary.values(), np.intp)] = list(vocabulary)
+        return list(terms.tolist())
+
 
 def find_text_input(target: Model, text_column: str | None = None) -> TextInput | None:
     if not target.steps:

@@ -10,9 +10,12 @@ import numpy as np
 from scipy import sparse
 
 from advgame.core.arrays import Flags, Floats, Indices, one_hot
+from advgame.scores import Model
 from advgame.scores.words import Tfidf, WordScore
-from advgame.spaces.edits import WordEdits
+from advgame.search.words import WordSearch
 from advgame.spaces.plan import Plan
+from advgame.spaces.texts import TextBatch, TextSpace
+from advgame.spaces.words import WordBatch, WordSpace
 from formulations import total_cost
 from solvers import Status
 from solvers.jit import kernel, subkernel
@@ -49,9 +52,13 @@ class _Moves(NamedTuple):
     changes: _Ragged
 
 
-class WordSearch:
-    def __init__(self, score: WordScore, edits: WordEdits) -> None:
+class NormalisedSearch(WordSearch):
+    def __init__(self, target: Model, space: WordSpace, method: str, weights: WordScore) -> None:
+        super().__init__(target, space, method, weights)
+        assert isinstance(space, TextSpace)
+        score, edits, self._tokenizer = weights, space.edits, space.reader.tokenizer
         self.edits, self._bias = edits, score.bias
+        self.counts_give_score = self._tokenizer.counts_terms_as_tfidf(edits.lexicon)
         width = len(score.weight)
         tfidf = score.tfidf or Tfidf(np.ones(width))
         power = {None: 0, "l1": 1, "l2": 2}[tfidf.norm]
@@ -81,12 +88,12 @@ class WordSearch:
         """Each row's score from its counts of the lexicon's words, if no term is an n-gram."""
         return self._bias + _scores(self._model, _ragged(counts[:, : len(self._model.weight)]))
 
-    def gain(self, counts: Any, plan: Plan) -> Floats:
-        """How far the plan's edits lower that score."""
-        return self.score(counts) - self.score(self.edits.applied(counts, plan))
-
-    def solve(self, terms: Any, words: Any, gap: Floats, budget: Floats) -> Plan:
-        """Edits for rows with these counts of the model's `terms` and of the lexicon's `words`."""
+    def solve(self, batch: WordBatch, rows: Indices, gap: Floats, budget: Floats) -> Plan:
+        assert isinstance(batch, TextBatch)
+        words = batch.counts[rows]
+        terms = words[:, : len(self._model.weight)]
+        if self._tokenizer.forms_ngrams:
+            terms = self._tokenizer.count_terms(batch.texts[row] for row in rows)
         plan = Plan.idle(len(gap), Status.UNKNOWN, np.inf)
         plan.lower_bound[:] = cheapest = total_cost([self.edits.cost.min(initial=1e300)])
         terms, words = _ragged(terms), _ragged(words)

@@ -1,4 +1,4 @@
-"""An oracle's answer for a batch of rows."""
+"""A search's answer for a batch of rows."""
 
 from dataclasses import dataclass
 from typing import Any, Self
@@ -15,7 +15,8 @@ from solvers import Status
 class Plan:
     """Per row, `status`, `cost` (inf if none) and `lower_bound`; and the edits, sorted by row.
 
-    Row `row[i]` makes the edit numbered `edit[i]`, `times[i]` times.
+    Row `row[i]` makes the edit numbered `edit[i]`, `times[i]` times. An edit to a
+    range of numbers sets `number[i]`, which is otherwise NaN.
     """
 
     status: Values
@@ -24,17 +25,24 @@ class Plan:
     row: Indices
     edit: Indices
     times: Indices
+    number: Floats
 
     @classmethod
     def idle(cls, size: int, status: str = Status.OPTIMAL, cost: float = 0.0) -> Self:
         """No edits in any row."""
         none = np.empty(0, np.int64)
-        return cls(
-            np.full(size, status, "U10"), np.full(size, cost), np.zeros(size), none, none, none
-        )
+        status_and_costs = np.full(size, status, "U10"), np.full(size, cost), np.zeros(size)
+        return cls(*status_and_costs, none, none, none, np.empty(0))
 
     @classmethod
-    def of(cls, answer: Any, row: ArrayLike, edit: ArrayLike, times: ArrayLike = 1) -> Self:
+    def of(
+        cls,
+        answer: Any,
+        row: ArrayLike,
+        edit: ArrayLike,
+        times: ArrayLike = 1,
+        number: ArrayLike = np.nan,
+    ) -> Self:
         """The status, cost and bound of a solver's `answer`, with these edits in any order."""
         row, edit = np.asarray(row, np.int64), np.asarray(edit, np.int64)
         order = np.argsort(row, kind="stable")
@@ -45,6 +53,7 @@ class Plan:
             row[order],
             edit[order],
             np.broadcast_to(times, row.shape).astype(np.int64)[order],
+            np.broadcast_to(number, row.shape).astype(np.float64)[order],
         )
 
     def uses(self, edits: int) -> Any:
@@ -60,13 +69,11 @@ class Plan:
         kept = ~np.isin(self.row, rows)
         firsts = np.cumsum([0] + [len(plan.cost) for plan in plans])
         placed = [rows[first + plan.row] for first, plan in zip(firsts, plans, strict=False)]
-        merged = Plan.of(
-            self,
-            np.concatenate([self.row[kept], *placed]),
-            np.concatenate([self.edit[kept], *(plan.edit for plan in plans)]),
-            np.concatenate([self.times[kept], *(plan.times for plan in plans)]),
+        edits = (
+            np.concatenate([getattr(self, name)[kept], *(getattr(plan, name) for plan in plans)])
+            for name in ("edit", "times", "number")
         )
-        self.row, self.edit, self.times = merged.row, merged.edit, merged.times
+        vars(self).update(vars(Plan.of(self, np.concatenate([self.row[kept], *placed]), *edits)))
 
     def withdraw_proof(self, rows: Flags, lower_bound: ArrayLike = 0.0) -> None:
         """Withdraw the proofs of these rows: only `lower_bound` is known to hold."""

@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
-from decimal import Decimal
+from dataclasses import dataclass, fields, replace
+from difflib import get_close_matches
 from functools import partial
 from numbers import Real
 from typing import Any
@@ -14,16 +14,19 @@ import pandas as pd
 from advgame.core.arrays import Floats, Values
 from advgame.core.names import require_known
 from advgame.threats.moves import (
-    MAX_MOVES_PER_FEATURE,
-    MAX_SEEN_VALUES,
     ColumnMoves,
     Domain,
     check_cost,
 )
+from advgame.threats.numbers import Ties, number_moves
+from advgame.threats.ranges import FARTHEST, NumberRange, Price, as_numbers
 
-_SAMPLES = 101
+_CLOSING_KEYS = ("values", "pairs")
+_NEAR_MISS = 0.6
 _KINDS = ("cost", "per_unit", "pairs", "immutable")
 _NUMERIC_KEYS = ("per_unit", "min", "max", "step", "increase_only", "decrease_only")
+
+type Pairs = Mapping[tuple[Any, Any], float]
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,8 @@ class ColumnCost:
     step: float | None = None
     increase_only: bool = False
     decrease_only: bool = False
+    blank: bool | float | None = None
+    unseen: bool | float | None = None
 
     def __post_init__(self) -> None:
         if len(self._given(_KINDS)) != 1 and self.immutable is not True:
@@ -62,120 +67,134 @@ class ColumnCost:
         if self.values is not None and (np.ndim(self.values) != 1 or self.step is not None):
             raise self._error("values must be a list, and cannot go with step")
 
+        for key in self._given(("blank", "unseen")):
+            if getattr(self, key) is not True:
+                check_cost(getattr(self, key), f"column {self.name!r}: {key}")
+            elif self.cost is None:
+                raise self._error(f"there is no flat cost for {key} to take, so give it a number")
+
     @property
     def mutable(self) -> bool:
         return not self.immutable and self.cost != math.inf
 
-    def moves(self, domain: Domain, *, tied: bool = False) -> ColumnMoves:
-        """`tied` says that a rule reads the column's value, so that any value may be the best."""
-        numeric = _is_numeric(domain.values)
+    @property
+    def is_bare(self) -> bool:
+        """Whether nothing closes the column, so that it takes whatever the model accepts."""
+        return not self._given(_CLOSING_KEYS + _NUMERIC_KEYS)
+
+    @property
+    def price(self) -> Price:
+        directions = (1,) if self.increase_only else (-1,) if self.decrease_only else (-1, 1)
+        return Price(self.cost or 0.0, self.per_unit or 0.0, directions)
+
+    def moves(self, domain: Domain, ties: Ties = "none") -> ColumnMoves:
+        """The column's moves; `ties` says what the threat's rules make of it."""
+        numeric = is_numeric(domain.values)
         if not numeric and (keys := self._given(_NUMERIC_KEYS)):
             raise self._error(f"{keys[0]} needs a numeric column")
-        if self.pairs is not None:
-            pairs = {
-                (self._value(old, domain), self._value(new, domain)): cost
-                for (old, new), cost in self.pairs.items()
-            }
-            values = self._within_bounds(_distinct([new for _, new in pairs]))
-            return ColumnMoves(values, partial(self._costs, values, pairs))
-        complete = True
-        if self.values is not None:
-            values = _distinct([self._value(value, domain) for value in self.values])
-        elif domain.closed:
-            values = domain.values
-            if self.step is not None:
-                values = values[np.isin(values, self._grid(domain))]
-        elif self.step is not None or self.per_unit is not None:
-            values = self._grid(domain)
-            complete = domain.complete or None not in (self.min, self.max)
+        pairs = {
+            (self._value(old, domain), self._value(new, domain)): cost
+            for (old, new), cost in (self.pairs or {}).items()
+        }
+        if self._given(_CLOSING_KEYS):
+            listed = [self._value(v, domain) for v in self._listed if not pd.isna(v)]
+            values = _distinct([new for _, new in pairs] if self.pairs is not None else listed)
+            moves = ColumnMoves(self._within_bounds(values))
+        elif not numeric or (domain.closed and self.is_bare):
+            moves = ColumnMoves(domain.values, complete=domain.closed or domain.effect == "steps")
+        elif domain.closed and not domain.unseen:
+            grid = self._range(replace(domain, whole=False))
+            moves = ColumnMoves(domain.values[grid.holds(as_numbers(domain.values))])
         else:
-            values, complete = self._without_grid(domain, tied)
-        values = self._within_bounds(values)
-        if self.cost is not None and not (self.increase_only or self.decrease_only):
-            return ColumnMoves(values, self.cost, complete)
-        return ColumnMoves(values, partial(self._costs, values, {}), complete)
+            try:
+                moves = number_moves(
+                    self._range(domain), self.price, domain, ties, self.is_bare, bool(self.step)
+                )
+            except ValueError as error:
+                raise self._error(str(error)) from None
+        return self._priced(moves, pairs, domain)
 
-    def _without_grid(self, domain: Domain, tied: bool) -> tuple[Values, bool]:
-        """The values to offer at a flat cost, and whether no other could do better."""
-        values = domain.values
-        if bounds := [getattr(self, key) for key in self._given(("min", "max"))]:
-            values = np.union1d(values.astype(np.float64), bounds)
-        if self.min is None or self.max is None:
-            return values, domain.complete and not (tied and domain.effect == "steps")
-        if domain.effect != "any" and not tied:
-            return values, True
-        # The best value may lie anywhere between the bounds.
-        whole = domain.values.dtype.kind in "iub"
-        if whole and self.max - self.min < MAX_SEEN_VALUES:
-            return np.union1d(values, np.arange(math.ceil(self.min), self.max)), True
-        between = np.linspace(self.min, self.max, _SAMPLES)
-        return np.union1d(values, between.round() if whole else between), self.min == self.max
+    def within(self, domain: Domain) -> "ColumnCost":
+        """This entry with the range that `domain` states written in, and nothing else closed."""
+        numbers = is_numeric(domain.values) and len(domain.values) and not domain.closed
+        if self._given(_CLOSING_KEYS) or not (numbers and self.mutable):
+            return self
+        span = self._range(domain).within(*as_numbers(domain.values[[0, -1]]))
+        low, high = (span.low if self.min is None else self.min), self.max
+        high = max(span.high, low) if high is None else high
+        blank = self.blank if self.blank is not None else self.is_bare or None
+        return replace(self, min=min(low, high), max=high, blank=blank)
 
-    def _grid(self, domain: Domain) -> Floats:
-        """From `min`, or else on the multiples of `step`, in decimal arithmetic."""
-        seen = domain.values.astype(np.float64)
-        if not len(seen) and (self.min is None or self.max is None):
-            raise self._error("it has no values to go by, so give min and max")
-        if self.step is None and np.any(seen % 1):
-            raise self._error("per_unit needs a grid: give step or values")
-        stride = _decimal(self.step or 1)
-        # The outermost steps of a score go on past the known values, and the grid must reach them.
-        outward = domain.effect == "steps"
-        if self.min is None:
-            least = _decimal(seen.min(initial=math.inf if self.max is None else self.max))
-            low = (math.floor if outward else math.ceil)(least / stride) * stride
-        else:
-            low = _decimal(self.min)
-        high = _decimal(seen.max(initial=float(low)) if self.max is None else self.max)
-        count = (math.ceil if outward and self.max is None else math.floor)(
-            (high - low) / stride
-        ) + 1
-        if count > MAX_MOVES_PER_FEATURE:
-            raise self._error(
-                f"the grid has {count:,} values, over the limit of {MAX_MOVES_PER_FEATURE:,}; "
-                "use a larger step"
-            )
-        return np.array([float(low + index * stride) for index in range(count)])
+    @property
+    def _listed(self) -> Sequence[Any]:
+        return () if self.values is None else self.values
+
+    def _range(self, domain: Domain) -> NumberRange:
+        """A grid starts from `min`, or else lies on the multiples of `step`."""
+        low = -FARTHEST if self.min is None else self.min
+        high = FARTHEST if self.max is None else self.max
+        step = self.step or float(domain.whole)
+        return NumberRange(low, high, step, (self.step and self.min) or 0).within(low, high)
 
     def _within_bounds(self, values: Values) -> Values:
         if self.min is not None:
             values = values[values >= self.min]
         return values if self.max is None else values[values <= self.max]
 
-    def _costs(
-        self, values: Values, pairs: Mapping[tuple[Any, Any], float], current: Values
-    ) -> Floats:
-        cost = np.full(
-            (len(current), len(values)), np.inf if self.cost is None else self.cost, float
-        )
-        if pairs:
-            codes, olds = pd.factorize(_as_written(current), use_na_sentinel=False)
+    def _priced(self, moves: ColumnMoves, pairs: Pairs, domain: Domain) -> ColumnMoves:
+        """`moves` with their costs, and then the blanks and the new category that are allowed."""
+        lists_blank = self.cost is not None and any(map(pd.isna, self._listed))
+        others: list[tuple[object, float]] = []
+        for stated, default, spellings in (
+            (self.blank, self.is_bare or lists_blank, domain.blanks),
+            (self.unseen, self.is_bare, domain.unseen),
+        ):
+            if (allowed := default if stated is None else stated) is not False:
+                cost = self.price.flat if allowed is True else float(allowed)
+                others += [(value, cost) for value in spellings]
+        values, fixed = np.asarray(moves.values), np.array([cost for _, cost in others])
+        all_values = values
+        if others:
+            extra = np.array([value for value, _ in others], object)
+            all_values = np.append(values.astype(object), extra)
+            if values.dtype.kind in "iuf" and all(isinstance(v, Real) for v in extra):
+                all_values = all_values.astype(np.float64)
+        if self.pairs is not None or not self.price.is_flat:
+            costs = partial(self._costs, values, pairs, fixed)
+            return replace(moves, values=all_values, cost=costs, least_cost=self.price.flat)
+        flat = self.price.flat
+        same = flat if np.all(fixed == flat) else np.append(np.full(len(values), flat), fixed)
+        return replace(moves, values=all_values, cost=same)
+
+    def _costs(self, values: Values, pairs: Pairs, fixed: Floats, current: Values) -> Floats:
+        cost: Any = 0.0
+        if self.pairs is not None:
+            cells = as_numbers(current) if current.dtype == np.float32 else current
+            codes, olds = pd.factorize(cells, use_na_sentinel=False)
             by_old = [[pairs.get((old, new), np.inf) for new in values] for old in olds]
             cost = np.array(by_old, float).reshape(len(olds), len(values))[codes]
-        if self.per_unit is not None or self.increase_only or self.decrease_only:
-            old = pd.Series(_as_written(current)).to_numpy(np.float64, na_value=np.nan)[:, None]
-            rise = _decimal_difference(values.astype(np.float64), old)
-            if self.per_unit is not None:
-                cost = self.per_unit * np.abs(rise)
-            # A missing value is at no distance and in no direction from another, so it stays.
-            barred = (
-                np.isnan(rise) | (rise < 0) & self.increase_only | (rise > 0) & self.decrease_only
-            )
-            cost[barred] = np.inf
-        return cost
+        if not self.price.is_flat:
+            cost = cost + self.price(as_numbers(current)[:, None], as_numbers(values))
+        return np.hstack([cost, np.tile(fixed, (len(current), 1))]) if len(fixed) else cost
 
     def _value(self, written: Any, domain: Domain) -> Any:
         """A value as the column holds it: a TOML key is text even where the column is not."""
-        if _is_numeric(domain.values):
+        by_text = {str(value): value for value in domain.values} if domain.closed else {}
+        if is_numeric(domain.values):
             try:
                 value = float({"true": 1, "false": 0}.get(str(written).lower(), written))
-            except ValueError:
+            except (TypeError, ValueError):
                 raise self._error(f"it is numeric, but {written!r} is not a number") from None
-            if not domain.closed or value in domain.values:
+            if not domain.closed or domain.unseen or value in domain.values:
                 return value
         elif not domain.closed:
             return written
-        by_text = {str(value): value for value in domain.values}
+        elif domain.unseen and str(written) not in by_text:
+            # A near miss is taken for a slip of the pen, unless the entry asks for new categories.
+            known = [text.casefold() for text in by_text]
+            mistyped = get_close_matches(str(written).casefold(), known, 1, _NEAR_MISS)
+            if self._given(("unseen",)) or not mistyped:
+                return written
         require_known(str(written), by_text, f"value of column {self.name!r}:")
         return by_text[str(written)]
 
@@ -212,26 +231,10 @@ def _flat_pairs(name: str, pairs: Any) -> dict[tuple[Any, Any], float]:
     )
 
 
-def _is_numeric(values: Values) -> bool:
+def is_numeric(values: Values) -> bool:
     inferred = pd.Series(values).infer_objects() if values.dtype == object else values
     return bool(pd.api.types.is_numeric_dtype(inferred))
 
 
 def _distinct(values: list[Any]) -> Values:
-    return np.asarray(pd.Series(values).unique())
-
-
-def _as_written(values: Values) -> Values:
-    """Single-precision numbers as the decimals that they print as, like those of a threat."""
-    return values.astype(str).astype(np.float64) if values.dtype == np.float32 else values
-
-
-def _decimal(number: float) -> Decimal:
-    return Decimal(str(float(number)))
-
-
-def _decimal_difference(new: Floats, old: Floats) -> Floats:
-    """`new - old` without binary noise, so that 100.3 - 100.1 is 0.2."""
-    size = np.maximum(np.abs(new).max(initial=0), np.abs(old))
-    scale = 10.0 ** (13 - np.floor(np.log10(np.maximum(size, 1e-9))))
-    return np.asarray(np.round((new - old) * scale) / scale)
+    return np.asarray(pd.Series(values, dtype=None if values else float).unique())

@@ -1,14 +1,15 @@
 """The threat to a table: a price list by column."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from os import PathLike
 from typing import Any
 
 from advgame.core.names import require_known
 from advgame.threats.column_cost import ColumnCost, read_column_cost
 from advgame.threats.moves import ColumnMoves, Domain, check_cost
-from advgame.threats.rules import Linear, Rule
+from advgame.threats.numbers import Ties
+from advgame.threats.rules import MaxChanges, Requires, Rule
 
 
 @dataclass(frozen=True)
@@ -20,9 +21,11 @@ class FeatureCosts:
 
     - one of `cost` (flat), `per_unit` (times the distance moved), `pairs` (`{old: {new: cost}}`)
       and `immutable`;
-    - `values`, or `min`, `max` and `step`: what the column can be set to. By default, the cases
-      that the model tells apart, or else the values in the data;
-    - `increase_only` or `decrease_only`.
+    - `values`, or `min`, `max` and `step`: what the column can be set to. By default,
+      whatever the model accepts;
+    - `increase_only` or `decrease_only`;
+    - `blank` and `unseen`: whether, or at what cost, the column can be left blank or given a
+      category that the model has not seen. By default it can if the entry is a bare cost.
 
     `default` prices the unlisted columns. `reward` is a number, or the name of the column that
     holds each row's reward. `rules` tie columns together.
@@ -64,12 +67,26 @@ class FeatureCosts:
         for name in self.costs:
             require_known(str(name), domains, "column")
         parsed = self._parsed([] if self.default is None else list(domains))
-        tied = {str(name) for rule in self.rules if isinstance(rule, Linear) for name in rule.named}
+        ties: dict[str, Ties] = {
+            str(rule.other): "change" for rule in self.rules if isinstance(rule, Requires)
+        }
+        for rule in self.rules:
+            if not isinstance(rule, MaxChanges | Requires):
+                ties |= dict.fromkeys(map(str, rule.named), "value")
         return {
-            name: cost.moves(domains[name], tied=name in tied)
+            name: cost.moves(domains[name], ties.get(name, "none"))
             for name, cost in parsed.items()
             if cost.mutable
         }
+
+    def within(self, columns: Iterable[str], domains: Mapping[str, Domain]) -> "FeatureCosts":
+        """This threat with the range of each column of numbers in `domains` written in."""
+        costs = {str(name): spec for name, spec in self.costs.items()}
+        for name, cost in self._parsed([] if self.default is None else list(columns)).items():
+            if name in domains and (bounded := cost.within(domains[name])) != cost:
+                keys = list(vars(bounded).items())[1:]
+                costs[name] = {key: value for key, value in keys if value is not None}
+        return replace(self, costs=costs)
 
     def _parsed(self, defaulted: list[str]) -> dict[str, ColumnCost]:
         listed = {str(name): spec for name, spec in self.costs.items()}

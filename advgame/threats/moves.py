@@ -2,15 +2,18 @@
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from numbers import Real
-from typing import Any, Literal, Protocol, runtime_checkable
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from advgame.core.arrays import Floats, Values
+from advgame.core.arrays import Effect, Flags, Floats, Values
+from advgame.threats.ranges import NumberRange, Price
 
+DEFAULT_REWARD = 20.0
 MAX_MOVES_PER_FEATURE = 100_000
 MAX_SEEN_VALUES = 2000
 
@@ -38,14 +41,24 @@ class WordMoves:
 class ColumnMoves:
     """The values that one column can take on, and their costs.
 
-    `cost` is one number, one number per value, or a function from the column's current values,
-    of shape (n,), to costs of shape (n, len(values)). An infinite cost forbids the move.
-    `complete` is False if the adversary could also choose values that are not listed.
+    Attributes
+    ----------
+    values : the values, of shape (n_values,).
+    cost : one number, one number per value, or a function from the column's current values, of
+        shape (n,), to costs of shape (n, n_values). An infinite cost forbids the move.
+    complete : False if the adversary could also choose values among these that are not listed.
+    open_ends : "min" if it could go below all of them, and "max" if above.
+    between : a range of numbers that it can choose from and their price, if they are too many
+        to list. The numbers among `values` are then a sample of it.
+    least_cost : no value that is not listed costs less, if `cost` is a function.
     """
 
     values: ArrayLike
     cost: ArrayLike | Callable[[Values], ArrayLike] = 1.0
     complete: bool = True
+    open_ends: tuple[str, ...] = ()
+    between: tuple[NumberRange, Price] | None = None
+    least_cost: float = 0.0
 
     def costs_from(self, current: Values) -> Floats:
         """The cost of each value from each current value, of shape (n, len(values))."""
@@ -54,20 +67,44 @@ class ColumnMoves:
             raise ValueError("a threat gave a cost that is negative or NaN")
         return np.broadcast_to(cost, (len(current), np.size(self.values)))
 
+    def only(self, kept: Flags) -> "ColumnMoves":
+        """The moves to the values in this mask."""
+        cost: Any = self.cost
+        if callable(cost):
+            cost = partial(_kept_costs, self, kept)
+        elif np.ndim(cost):
+            cost = np.asarray(cost)[kept]
+        return replace(self, values=np.asarray(self.values)[kept], cost=cost)
+
+
+def _kept_costs(moves: ColumnMoves, kept: Flags, current: Values) -> Floats:
+    return moves.costs_from(current)[:, kept]
+
 
 @dataclass(frozen=True)
 class Domain:
     """What is known of a column's values.
 
-    `closed` is true for an encoder's categories: no other value is valid. `complete` is false
-    if the values are merely those of the rows under attack. `effect` is how the score follows
-    a number: in "steps", of which `values` has one each; one way only; or in any way.
+    Attributes
+    ----------
+    values : an encoder's categories, or else plausible values, sorted.
+    closed : whether they are categories.
+    complete : whether they state the column's range, rather than being the rows under attack.
+    effect : how the score follows a number, apart from jumps: not at all ("steps"), in a
+        "straight" line, one way only ("monotone") or in "any" way.
+    edges : the numbers at which the score can jump; None to have every move listed.
+    whole : whether the column's type is integer.
+    blanks, unseen : the spellings of a blank, and a new category, if the model may accept them.
     """
 
     values: Values
     closed: bool
     complete: bool
-    effect: Literal["steps", "monotone", "any"] = "any"
+    effect: Effect = "any"
+    edges: Floats | None = None
+    whole: bool = False
+    blanks: Sequence[object] = ()
+    unseen: Sequence[object] = ()
 
 
 @runtime_checkable

@@ -1,7 +1,7 @@
 """Rules across columns. Each is one linear inequality over a row's changes."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from numbers import Integral, Real
@@ -80,6 +80,8 @@ class Requires(Rule):
 class Linear(Rule):
     """In an edited row, the sum of each column's value times its coefficient is `at_most`.
 
+    A row that breaks the rule already can be edited, so long as that sum does not rise.
+
     >>> paid_within_price = Linear({"paid": 1, "price": -1}, at_most=0)
     """
 
@@ -100,7 +102,7 @@ class Linear(Rule):
         return self._total({column: new}) - self._total({column: old})
 
     def limit(self, row: Mapping[str, Any]) -> Fraction:
-        return _exact(self.at_most, "a linear rule") - self._total(row)
+        return max(Fraction(0), _exact(self.at_most, "a linear rule") - self._total(row))
 
     def _total(self, cells: Mapping[str, Any]) -> Fraction:
         return Fraction(
@@ -110,6 +112,13 @@ class Linear(Rule):
                 if str(name) in cells
             )
         )
+
+
+def obeys(
+    rules: Iterable[Rule], row: Mapping[str, Any], changes: Collection[tuple[str, Any, Any]]
+) -> bool:
+    """Whether these changes to `row`, each a column with its old and new value, are allowed."""
+    return all(sum(rule.weight(*each) for each in changes) <= rule.limit(row) for rule in rules)
 
 
 def _exact(number: Any, where: str) -> Fraction:

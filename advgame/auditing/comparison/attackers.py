@@ -1,70 +1,96 @@
 """What each attacker gets past a defence."""
 
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from advgame.adversary import Adversary
 from advgame.auditing.comparison.defences import Defence
 from advgame.auditing.comparison.descent import descend
-from advgame.auditing.comparison.raid import Raid, Sent
-from advgame.core.arrays import Floats
-from advgame.core.instances import take
+from advgame.core.arrays import Flags, Floats
+from advgame.core.instances import Instances, replace_rows, take
+from solvers import Status
 
 ATTACKERS = ("none", "paper", "overshoot", "informed", "double reward")
-# The attacker who overshoots takes the first of these scores that it can afford.
-_OVERSHOOT_LEVELS = (-8.0, -4.0, -2.0, -1.0, 0.0)
+# The attacker who overshoots takes the first of these scores that it can afford, or else 0.
+_OVERSHOOT_LEVELS = (-8.0, -4.0, -2.0, -1.0)
 # The attacker who knows the aware classifier tries each of these against its base model.
 _TRIED_LEVELS = (0.0, -2.0, -8.0, -32.0, -128.0)
 
 
-class Outcome(NamedTuple):
-    """The defence's scores of what is sent at its own threshold, and of what is sent at another."""
+class Sent(NamedTuple):
+    """What an attacker sends; `exact` if each row reached its goal or provably could not."""
 
-    scores: Floats
-    scores_at_level: Floats
+    instances: Instances
+    exact: bool
+
+
+class Outcome(NamedTuple):
+    """Which rows a defence catches at its own threshold, and which at another level."""
+
+    caught: Flags
+    caught_at_level: Flags
     exact: bool
 
 
 class Attackers:
     """They hold the malicious `instances`. The naive ones aim at the model of `plain`."""
 
-    def __init__(self, plain: Adversary, instances: Any) -> None:
+    def __init__(self, plain: Adversary, instances: Instances) -> None:
         self._plain, self._instances = plain, instances
 
     def face(self, defence: Defence, level: float) -> list[Outcome]:
         """An outcome for each of ATTACKERS."""
-        raid = Raid(defence.adversary, self._instances)
-        outcomes = []
-        for sent in [
-            Sent(self._instances, True),
-            *(_naive(raid) if defence.aware else self._naive),
-        ]:
-            scores = defence.score(sent.instances)
-            outcomes.append(Outcome(scores, scores, sent.exact))
-        for reward_factor in (1, 2):
+        adversary, instances = defence.adversary, self._instances
+        naive = _naive(adversary, instances) if defence.aware else self._naive
+        sents = [Sent(instances, True), *naive]
+        scores = [defence.score(sent.instances) for sent in sents]
+        outcomes = [
+            Outcome(defence.flags(sent.instances), score > level, sent.exact)
+            for sent, score in zip(sents, scores, strict=True)
+        ]
+        for factor in (1, 2):
+            reward = factor * adversary.rewards(instances)
             if defence.aware:
-                known = [outcome.scores for outcome in outcomes]
-                sents = (raid.aim([tried], reward_factor) for tried in _TRIED_LEVELS)
-                scores = np.min(known + [defence.score(sent.instances) for sent in sents], axis=0)
-                goal, reward = min(defence.threshold, level), reward_factor * raid.reward
-                if len(rows := np.flatnonzero(scores > goal)):
-                    left = take(self._instances, rows)
-                    found = descend(defence.score, defence.adversary, left, reward[rows], goal)
-                    scores[rows] = np.minimum(scores[rows], found)
-                outcomes.append(Outcome(scores, scores, False))
+                scores.append(self._against_aware(defence, reward, min(0, level), scores))
+                outcomes.append(Outcome(scores[-1] > 0, scores[-1] > level, False))
             else:
-                own, other = (raid.aim([aim], reward_factor) for aim in (defence.threshold, level))
-                scores, at_level = defence.score(own.instances), defence.score(other.instances)
-                outcomes.append(Outcome(scores, at_level, own.exact and other.exact))
+                own, other = (
+                    adversary.attack(instances, reward, threshold=threshold)
+                    for threshold in (defence.threshold, level)
+                )
+                exact = not np.any([attack.status == Status.UNKNOWN for attack in (own, other)])
+                outcomes.append(Outcome(own.flagged_after, other.flagged_after, exact))
         return outcomes
+
+    def _against_aware(
+        self, defence: Defence, reward: Floats, goal: float, known: list[Floats]
+    ) -> Floats:
+        """The lowest score that is found for each row."""
+        adversary, instances = defence.adversary, self._instances
+        sents = (adversary.attack(instances, reward, threshold=t) for t in _TRIED_LEVELS)
+        scores = np.min(known + [defence.score(sent.instances) for sent in sents], axis=0)
+        if len(rows := np.flatnonzero(scores > goal)):
+            found = descend(defence.score, adversary, take(instances, rows), reward[rows], goal)
+            scores[rows] = np.minimum(scores[rows], found)
+        return np.asarray(scores)
 
     @cached_property
     def _naive(self) -> list[Sent]:
-        return _naive(Raid(self._plain, self._instances))
+        return _naive(self._plain, self._instances)
 
 
-def _naive(raid: Raid) -> list[Sent]:
+def _naive(adversary: Adversary, instances: Instances) -> list[Sent]:
     """What the paper's attacker sends, and the one who overshoots."""
-    return [raid.aim([0.0]), raid.aim(_OVERSHOOT_LEVELS)]
+    paper = adversary.attack(instances)
+    sent = Sent(paper.instances, not np.any(paper.status == Status.UNKNOWN))
+    (furthest, exact), rows = sent, np.arange(len(paper))
+    for level in _OVERSHOOT_LEVELS:
+        attack = adversary.attack(take(instances, rows), threshold=level)
+        reached = np.flatnonzero(~attack.flagged_after)
+        furthest = replace_rows(furthest, rows[reached], take(attack.instances, reached))
+        exact &= not np.any(attack.status == Status.UNKNOWN)
+        if not len(rows := rows[attack.flagged_after]):
+            break
+    return [sent, Sent(furthest, exact)]

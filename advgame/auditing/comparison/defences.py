@@ -13,20 +13,19 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
 from advgame.adversary import Adversary
-from advgame.auditing.comparison.raid import Raid
 from advgame.auditing.comparison.stand_ins import bayes_model, linear_model
 from advgame.aware import AdversaryAwareClassifier
 from advgame.core.arrays import Flags, Floats, Indices, Values
-from advgame.core.instances import concatenate, take
+from advgame.core.instances import concatenate, own_copy, take
 from advgame.core.labels import read_labels
 from advgame.core.utilities import Utilities
 from advgame.hardened import HardenedClassifier
-from advgame.hardened.linear import encode, set_weights
+from advgame.hardened.linear import set_weights
 from advgame.hardened.problem import standardise
-from advgame.hardened.threshold import best_threshold
+from advgame.hardened.threshold import best_threshold, largest_gain
 from advgame.hardened.tuning import Folds, make_folds
 from advgame.scores import Model
-from advgame.threats import TableThreat, Threat
+from advgame.threats import Threat
 
 DEFENCES = ("none", "threshold", "retrained", "non-negative", "aware", "hardened")
 RETRAINING_ROUNDS = 5
@@ -37,14 +36,22 @@ _MOST_BLOCKED = 0.9
 
 @dataclass(frozen=True)
 class Defence:
-    """Flags the rows whose `score` is above `threshold`.
+    """Flags the rows whose `score` is above `threshold`; with none, those that `predict` does.
 
     `adversary` attacks the deployed model exactly or, for the aware classifier, its base model.
     """
 
     adversary: Adversary
-    threshold: float = 0.0
+    threshold: float | None = None
     aware: AdversaryAwareClassifier | None = None
+
+    def flags(self, instances: Any) -> Flags:
+        target = self.adversary.target
+        if self.aware is not None:
+            return np.asarray(self.aware.predict(instances) == target.malicious)
+        if self.threshold is None:
+            return target.flags(instances)
+        return target(instances) > self.threshold
 
     def score(self, instances: Any) -> Floats:
         target = self.adversary.target
@@ -65,6 +72,7 @@ class DefenceTrainer:
     utilities: Utilities
     pos_label: Any
     random_state: int | None
+    reference: Any = None
 
     def train(self, name: str) -> Defence:
         defence: Defence = getattr(self, name.replace("-", "_"))()
@@ -72,7 +80,7 @@ class DefenceTrainer:
 
     @cached_property
     def plain(self) -> Adversary:
-        model = clone(self.model).fit(self.instances, self.labels)
+        model = clone(self.model).fit(own_copy(self.instances), self.labels)
         return self._adversary(model, self.pos_label)
 
     def none(self) -> Defence:
@@ -103,7 +111,7 @@ class DefenceTrainer:
             attack = adversary.attack(take(self.instances, attacked))
             if not len(evaded := np.flatnonzero(attack.evaded)):
                 break
-            features = concatenate([features, encode(target, take(attack.instances, evaded))])
+            features = concatenate([features, target.transform(take(attack.instances, evaded))])
             origin = np.append(origin, attacked[evaded])
         return self._tuned(target, fit)
 
@@ -111,8 +119,10 @@ class DefenceTrainer:
         """Logistic regression in which no feature can count towards innocence."""
         target, features = self.plain.target, self._features
         if self._linear is not self.plain.model:
-            target = self._rival(clone(self._linear).fit(self.instances, self.labels)).target
-            features = encode(target, self.instances)
+            target = self._rival(
+                clone(self._linear).fit(own_copy(self.instances), self.labels)
+            ).target
+            features = target.transform(self.instances)
 
         def fit(rows: Indices) -> Any:
             copy = replace(target, classifier=deepcopy(target.classifier), threshold=0.0)
@@ -127,7 +137,7 @@ class DefenceTrainer:
             self.threat,
             self.reward,
             pos_label=self.plain.target.malicious,
-        ).fit(self.instances, self.labels)
+        ).fit(own_copy(self.instances), self.labels)
         return Defence(self._rival(aware.estimator_), aware=aware)
 
     def hardened(self) -> Defence:
@@ -139,7 +149,7 @@ class DefenceTrainer:
             pos_label=self.plain.target.malicious,
             random_state=self.random_state,
         )
-        return Defence(self._rival(hardened.fit(self.instances, self.labels)))
+        return Defence(self._rival(hardened.fit(own_copy(self.instances), self.labels)))
 
     @cached_property
     def _malicious(self) -> Flags:
@@ -147,7 +157,7 @@ class DefenceTrainer:
 
     @cached_property
     def _features(self) -> Any:
-        return encode(self.plain.target, self.instances)
+        return self.plain.target.transform(self.instances)
 
     @cached_property
     def _linear(self) -> Any:
@@ -161,8 +171,10 @@ class DefenceTrainer:
         return self._adversary(model, self.plain.target.malicious)
 
     def _adversary(self, model: Any, pos_label: Any) -> Adversary:
-        reference = self.instances if isinstance(self.threat, TableThreat) else None
-        return Adversary(model, self.threat, self.reward, pos_label=pos_label, reference=reference)
+        adversary = Adversary(
+            model, self.threat, self.reward, pos_label=pos_label, reference=self.reference
+        )
+        return adversary.among(adversary.read_instances(self.instances))
 
     def _behind(self, target: Model, classifier: Any) -> Adversary:
         """The adversary of `classifier` behind the fitted transformers of `target`."""
@@ -178,9 +190,18 @@ class DefenceTrainer:
             scores[test] = adversary.target(take(self.instances, test))
             floor = np.quantile(scores[test][~malicious[test]], 1 - _MOST_BLOCKED)
             attacked = test[malicious[test]]
-            gain[attacked] = Raid(adversary, take(self.instances, attacked)).largest_gain(floor)
+            gain[attacked] = _largest_gain(adversary, take(self.instances, attacked), floor)
         threshold, _ = best_threshold(scores, gain, malicious, self.utilities)
         return Defence(self._behind(target, fit(np.arange(len(malicious)))), threshold)
+
+
+def _largest_gain(adversary: Adversary, instances: Any, floor: float) -> Floats:
+    """How far each row's score can be lowered: inf where it can be taken to `floor`."""
+    scored = adversary.search(instances).read(instances)
+    ceiling = scored.score - floor
+    rows, reward = np.arange(len(ceiling)), adversary.rewards(instances)
+    gain = largest_gain(scored.solve, rows, reward, ceiling)
+    return np.where(gain >= ceiling, np.inf, gain)
 
 
 def _non_negative_weights(features: Any, malicious: Flags) -> tuple[Floats, float]:

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from advgame.adversary import Adversary
-from advgame.adversary.tables import TableAttacker
 from advgame.core.arrays import Floats
 from advgame.core.instances import column, concatenate, replace_cells, replace_rows, take
+from advgame.spaces.tables import TableSpace
 
 _CHANGES, _COLUMNS, _VALUES_PER_COLUMN = 3, 40, 4
 # Keeps a sum of decimal costs that equals the reward from passing as under it.
@@ -23,12 +23,12 @@ def descend(
 
     Rows of a threat to text, or of one with rules, stay as they are.
     """
-    attacker, lowest = adversary.attacker(table), score(table)
-    if not isinstance(attacker, TableAttacker) or attacker.rules:
+    space, lowest = adversary.search(table).space, score(table)
+    if not isinstance(space, TableSpace) or space.rules:
         return lowest
     moves = []
-    for name in _spread(list(attacker.moves), _COLUMNS):
-        offered, position = attacker.moves[name], attacker.positions[name]
+    for name in _spread(list(space.moves), _COLUMNS):
+        offered, position = space.moves[name], space.positions[name]
         values, current = np.asarray(offered.values), pd.Index(column(table, position))
         costs = offered.costs_from(current.to_numpy())
         moves += [

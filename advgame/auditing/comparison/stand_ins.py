@@ -22,7 +22,9 @@ from advgame.core.table_encoding import BINS, describe_columns, table_encoder
 from advgame.core.utilities import Utilities
 from advgame.naive_bayes import NaiveBayes
 from advgame.scores import Model
-from advgame.search.additive import WordOracle
+from advgame.scores.words import WordScore
+from advgame.search.normalised import NormalisedSearch
+from advgame.search.words import WordSearch
 
 
 def linear_model(adversary: Adversary) -> Any:
@@ -51,23 +53,28 @@ def bayes_model(adversary: Adversary, instances: Any, utilities: Utilities) -> A
     if is_bayes and _is_additive(adversary):
         return adversary.model
     options: dict[str, Any] = {"utilities": utilities, "pos_label": target.malicious}
-    if adversary.words is None and isinstance(instances, pd.DataFrame):
+    if not adversary.edits_words and isinstance(instances, pd.DataFrame):
         columns = describe_columns(instances)
         bayes = NaiveBayes("categorical", min_categories=[c.codes for c in columns], **options)
         return make_pipeline(FrozenEstimator(table_encoder(columns, one_hot=False)), bayes)
-    if adversary.words is None and sparse.issparse(instances):
+    if not adversary.edits_words and sparse.issparse(instances):
         return NaiveBayes(**options)
-    if adversary.words is None:
+    if not adversary.edits_words:
         bins = KBinsDiscretizer(BINS, encode="ordinal", strategy="uniform")
         return make_pipeline(bins, NaiveBayes("categorical", min_categories=BINS, **options))
     steps = _additive_steps(adversary)
-    oracle = adversary.words.oracle
-    counts = isinstance(oracle, WordOracle) and oracle.score.counts_words
+    counts = _is_additive(adversary) and _word_score(adversary).counts_words
     return make_pipeline(*steps, NaiveBayes("multinomial" if counts else "bernoulli", **options))
 
 
 def _is_additive(adversary: Adversary) -> bool:
-    return adversary.words is None or isinstance(adversary.words.oracle, WordOracle)
+    return not (adversary.edits_words and isinstance(adversary.search(None), NormalisedSearch))
+
+
+def _word_score(adversary: Adversary) -> WordScore:
+    search = adversary.search(None)
+    assert isinstance(search, WordSearch)
+    return search.weights
 
 
 def _additive_steps(adversary: Adversary) -> list[Any]:

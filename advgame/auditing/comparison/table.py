@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_consistent_length
 
 from advgame.auditing.comparison.attackers import ATTACKERS, Attackers
 from advgame.auditing.comparison.defences import DEFENCES, DefenceTrainer
-from advgame.core.instances import take
+from advgame.core.instances import Instances, take
 from advgame.core.labels import read_labels
 from advgame.core.names import require_known
 from advgame.core.progress import track
@@ -32,9 +32,9 @@ COLUMNS = (
 
 def compare_defences(
     model: Any,
-    X_train: Any,
+    X_train: Instances,
     y_train: ArrayLike,
-    X_test: Any,
+    X_test: Instances,
     y_test: ArrayLike,
     threat: Threat,
     reward: float | str | None = None,
@@ -45,17 +45,29 @@ def compare_defences(
     false_positive_rate: float = 0.01,
     random_state: int | None = 0,
     progress: bool = False,
-) -> Any:
+    reference: Instances | None = None,
+) -> pd.DataFrame:
     """Train each defence on the training rows, and attack it in each way on the test rows.
 
-    `model` is anything that `Adversary` takes; copies of it are fitted. A defence that cannot
-    use its classifier gets a stand-in, and one that still cannot be built is left out, with the
-    reason in the result's `attrs["skipped"]`.
+    Parameters
+    ----------
+    model : anything that `Adversary` takes; copies of it are fitted. A defence that cannot use
+        its classifier gets a stand-in, and one that still cannot be built is left out, with the
+        reason in the result's `attrs["skipped"]`.
+    X_train, y_train, X_test, y_test : instances that nobody has edited, and their classes.
+    threat, reward, pos_label, reference : as for `Adversary`. The training rows suggest values,
+        but only `reference` states a range.
+    utilities : what each outcome is worth; by default both errors cost the same.
+    defences : which of "none", "threshold", "retrained", "non-negative", "aware" and "hardened".
+    false_positive_rate : the share of innocent test rows blocked for `detection_at_fpr`.
+    random_state : seeds the folds on which thresholds are chosen.
+    progress : whether to show a progress bar on a terminal.
 
-    The result has a row per defence and attacker: `utility`, `missed`, `blocked`, `exact` (False
-    if the attack is only the best that was found), `model` (the classifier), and
-    `detection_at_fpr`, the share of malicious rows caught with the threshold moved to block at
-    most `false_positive_rate` of the innocent test rows.
+    Returns
+    -------
+    A row per defence and attacker: `utility`, `missed`, `blocked`, `exact` (False if the attack
+    is only the best that was found), `detection_at_fpr` (the share of malicious rows caught with
+    the threshold moved to that rate) and `model` (the classifier).
 
     >>> from sklearn.feature_extraction.text import CountVectorizer
     >>> from sklearn.linear_model import LogisticRegression
@@ -81,7 +93,15 @@ def compare_defences(
     if classes.tolist() != test_classes.tolist():
         raise ValueError(f"the test rows have the classes {test_classes}, not {classes}")
     trainer = DefenceTrainer(
-        model, X_train, np.asarray(y_train), threat, reward, utilities, pos_label, random_state
+        model,
+        X_train,
+        np.asarray(y_train),
+        threat,
+        reward,
+        utilities,
+        pos_label,
+        random_state,
+        reference,
     )
     malicious = np.asarray(y_test) == trainer.plain.target.malicious
     X_test = trainer.plain.read_instances(X_test)
@@ -95,16 +115,15 @@ def compare_defences(
             skipped[name] = str(error)
             continue
         scores = defence.score(innocent)
-        blocked = scores > defence.threshold
+        blocked = defence.flags(innocent)
         level = np.quantile(scores, 1 - false_positive_rate, method="inverted_cdf") + TIE
         outcomes = attackers.face(defence, level)
-        for attacker, (deployed, levelled, exact) in zip(ATTACKERS, outcomes, strict=True):
-            caught = deployed > defence.threshold
+        for attacker, (caught, caught_at_level, exact) in zip(ATTACKERS, outcomes, strict=True):
             flagged = np.empty(len(malicious), np.bool_)
             flagged[malicious], flagged[~malicious] = caught, blocked
             counts = utilities.score(malicious, flagged), (~caught).sum(), blocked.sum()
             classifier = type(defence.adversary.target.classifier).__name__
-            lines.append((name, attacker, *counts, exact, np.mean(levelled > level), classifier))
+            lines.append((name, attacker, *counts, exact, caught_at_level.mean(), classifier))
     table = pd.DataFrame(lines, columns=COLUMNS)
     table.attrs["skipped"] = skipped
     return table

@@ -1,11 +1,17 @@
-"""From a score and priced moves to camouflage problems, and from their solutions to edits.
+"""The exact search where the score is a sum of one term per word or column.
 
-Nothing here knows a model or a text. The adversary and the defences all ask these oracles.
+An oracle answers rows that are only numbers, so that a defence can ask about rows or weights
+that no model has. The searches put a model and a space in front of the oracles.
 """
 
 from advgame.search.additive.columns import ColumnOptions, solve_columns
-from advgame.search.additive.words import WordOracle
-from advgame.spaces.edits import WordEdits, index_edits
-from advgame.spaces.plan import Plan
+from advgame.search.additive.tables import AdditiveTableSearch
+from advgame.search.additive.words import AdditiveWordSearch, WordOracle
 
-__all__ = ["ColumnOptions", "Plan", "WordEdits", "WordOracle", "index_edits", "solve_columns"]
+__all__ = [
+    "AdditiveTableSearch",
+    "AdditiveWordSearch",
+    "ColumnOptions",
+    "WordOracle",
+    "solve_columns",
+]

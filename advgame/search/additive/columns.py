@@ -1,17 +1,20 @@
 """The cheapest changes to the columns of a table under an additive score."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 
-from advgame.core.arrays import Floats, Indices, Values, rows_of
+from advgame.core.arrays import Flags, Floats, Indices, Values, rows_of
 from advgame.spaces.plan import Plan
+from advgame.spaces.probing import code_values
+from advgame.spaces.tables import first_edits
 from advgame.threats import ColumnMoves, Rule
+from advgame.threats.ranges import as_numbers
+from advgame.threats.rules import obeys
 from formulations import CamouflageBatch, Moves
 from solvers import solve_batch
 from solvers.dominance import frontier
@@ -30,6 +33,17 @@ class ColumnOptions:
     current_term: Floats
     moves: ColumnMoves
     term: Floats
+    offered: Flags | None = None
+
+    def outside_range(self) -> "ColumnOptions":
+        """Only the listed values, such as a blank, that the column's range does not hold."""
+        if not self.moves.between:
+            return self
+        return replace(self, offered=~self.moves.between[0].holds(as_numbers(self.values)))
+
+    @cached_property
+    def candidates(self) -> Indices:
+        return np.arange(len(self.term)) if self.offered is None else np.flatnonzero(self.offered)
 
     @cached_property
     def values(self) -> Values:
@@ -38,8 +52,8 @@ class ColumnOptions:
     @cached_property
     def contenders(self) -> Indices:
         """The values that can be a best move; few, where costs do not depend on the row."""
-        if callable(self.moves.cost):
-            return np.arange(len(self.term))
+        if callable(self.moves.cost) or self.offered is not None:
+            return self.candidates
         cost = self.moves.costs_from(np.zeros(1))[0]
         return np.sort(frontier(np.zeros(len(cost)), cost, -self.term))
 
@@ -47,30 +61,24 @@ class ColumnOptions:
         self, rows: Values, budget: Floats, helpful: bool
     ) -> tuple[Indices, Indices, Floats, Floats]:
         """The place in `rows`, value, cost and gain of each move; all, or the `helpful` only."""
-        values = self.contenders if helpful else np.arange(len(self.term))
-        cost = self.moves.costs_from(self.current[rows])[:, values]
+        values = self.contenders if helpful else self.candidates
+        cost = np.empty((len(rows), 0))
+        if len(values):
+            cost = self.moves.costs_from(self.current[rows])[:, values]
         gain = self.current_term[rows, None] - self.term[values]
         offered = np.isfinite(cost) & (cost <= budget[:, None])
-        offered &= gain > 0 if helpful else ~pd.Index(self.values).isin(self.current[rows])
+        if helpful:
+            offered &= gain > 0
+        else:
+            codes, _ = code_values(self.current[rows], self.values[values])
+            offered &= codes[: len(rows), None] != codes[len(rows) :]
         row, value = np.nonzero(offered)
         return row, values[value], cost[offered], gain[offered]
-
-    def cost_of(self, rows: Values, values: Indices) -> Floats:
-        """The cost of setting each of `rows` to its own value."""
-        blocks = np.array_split(np.arange(len(rows)), 1 + len(rows) * self.width // _CELLS_AT_ONCE)
-        return np.concatenate(
-            [self.moves.costs_from(self.current[rows[b]])[b - b[:1], values[b]] for b in blocks]
-        )
 
     @property
     def width(self) -> int:
         """The number of costs that are worked out for each row."""
         return len(self.contenders)
-
-
-def first_edits(columns: Sequence[ColumnOptions]) -> Indices:
-    """A plan's edit `first_edits[j] + v` sets column j to its value v."""
-    return np.cumsum([0] + [len(column.term) for column in columns])
 
 
 def solve_columns(
@@ -81,7 +89,7 @@ def solve_columns(
     *,
     rows: Values | None = None,
     rules: Sequence[Rule] = (),
-    row_values: RowValues = lambda row: {},
+    row: RowValues = lambda position: {},
 ) -> Plan:
     """The canonical changes that lower the score of each of `rows` (all, by default) by `gap`.
 
@@ -102,13 +110,24 @@ def solve_columns(
         bounds = np.searchsorted(plan.row, np.arange(len(rows) + 1))
         broken, settled = [], []
         for r in np.flatnonzero(np.isfinite(plan.cost)):
-            limits = [rule.limit(row_values(rows[r])) for rule in rules]
-            weights = _weights(columns, rules, rows[r], plan.edit[bounds[r] : bounds[r + 1]])
-            if any(sum(made) > limit for made, limit in zip(weights, limits, strict=True)):
+            cells, made = row(rows[r]), plan.edit[bounds[r] : bounds[r + 1]]
+            if not obeys(rules, cells, _changes(columns, rows[r], made)):
                 broken.append(r)
-                settled.append(_settle(columns, rules, limits, rows[r], gap[r], budget[r]))
+                settled.append(_settle(columns, rules, cells, rows[r], gap[r], budget[r]))
         plan.update(np.array(broken), settled)
     return plan
+
+
+def priced_moves(
+    columns: Sequence[ColumnOptions], rows: Values, budget: Floats, helpful: bool
+) -> tuple[Values, ...]:
+    """The place in `rows`, column, edit, cost and gain of each move; all, or the `helpful` only."""
+    none, firsts = np.empty(0, np.int64), first_edits([column.moves for column in columns])
+    parts = [(none, none, none, np.empty(0), np.empty(0))]
+    for index, column in enumerate(columns):
+        row, value, cost, gain = column.priced(rows, budget, helpful)
+        parts.append((row, np.full_like(row, index), firsts[index] + value, cost, gain))
+    return tuple(map(np.concatenate, zip(*parts, strict=True)))
 
 
 def _batch(
@@ -119,33 +138,27 @@ def _batch(
     helpful: bool,
 ) -> tuple[CamouflageBatch, Indices]:
     """The rows' problems, and the edit that each move stands for."""
-    none = np.empty(0, np.int64)
-    parts = [(none, none, none, np.empty(0), np.empty(0))]
-    for index, (column, first) in enumerate(zip(columns, first_edits(columns), strict=False)):
-        row, value, cost, gain = column.priced(rows, budget, helpful)
-        parts.append((row, np.full_like(row, index), first + value, cost, gain))
-    row, feature, edit, cost, gain = map(np.concatenate, zip(*parts, strict=True))
+    row, feature, edit, cost, gain = priced_moves(columns, rows, budget, helpful)
     order = np.argsort(row, kind="stable")
     offsets = np.append(0, np.cumsum(np.bincount(row, minlength=len(rows))))
     own = Moves(feature[order], cost[order], gain[order])
     return CamouflageBatch(gap, budget, own=own, offsets=offsets), edit[order]
 
 
-def _weights(
-    columns: Sequence[ColumnOptions], rules: Sequence[Rule], row: int, edits: Indices
-) -> list[list[Any]]:
-    firsts = first_edits(columns)
-    changes = [
+def _changes(
+    columns: Sequence[ColumnOptions], row: int, edits: Indices
+) -> list[tuple[str, Any, Any]]:
+    firsts = first_edits([column.moves for column in columns])
+    return [
         (columns[j].name, columns[j].current[row], columns[j].values[edit - firsts[j]])
         for edit, j in zip(edits, np.searchsorted(firsts, edits, "right") - 1, strict=True)
     ]
-    return [[rule.weight(*change) for change in changes] for rule in rules]
 
 
 def _settle(
     columns: Sequence[ColumnOptions],
     rules: Sequence[Rule],
-    limits: list[Any],
+    cells: Mapping[str, Any],
     row: int,
     gap: float,
     budget: float,
@@ -155,7 +168,8 @@ def _settle(
 
     batch, edit = _batch(columns, np.array([row]), np.array([gap]), np.array([budget]), False)
     problem, moves = batch.problem(0)
-    weights = np.array(_weights(columns, rules, row, edit[moves]), object)
-    solution = solve_under_rules(problem, weights, limits)
+    changes = _changes(columns, row, edit[moves])
+    weights = np.array([[rule.weight(*change) for change in changes] for rule in rules], object)
+    solution = solve_under_rules(problem, weights, [rule.limit(cells) for rule in rules])
     made = edit[moves][solution.chosen]
     return Plan.of(solution, np.zeros_like(made), made)

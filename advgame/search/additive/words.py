@@ -8,12 +8,15 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from advgame.core.arrays import Floats, Indices, rows_of
+from advgame.scores import Model
 from advgame.scores.words import WordScore
 from advgame.search.additive.branching import branch_and_bound, delivers
 from advgame.search.additive.presence import ANY, PresenceSwaps, Tweaks
 from advgame.search.additive.swaps import CountSwaps
+from advgame.search.words import WordSearch
 from advgame.spaces.edits import WordEdits
 from advgame.spaces.plan import Plan
+from advgame.spaces.words import WordBatch, WordSpace
 from formulations import CamouflageBatch, Moves
 from solvers import EXACT_METHODS, solve_batch
 from solvers.dominance import frontier
@@ -23,8 +26,21 @@ _LOT_SIZES = 2 ** np.arange(17)
 MAX_COPIES = int(_LOT_SIZES.sum())
 
 
+class AdditiveWordSearch(WordSearch):
+    def __init__(self, target: Model, space: WordSpace, method: str, weights: WordScore) -> None:
+        super().__init__(target, space, method, weights)
+        self.oracle = WordOracle(weights, space.edits)
+        self.is_slow_when_rich = self.oracle.may_need_highs
+
+    def score(self, counts: sparse.csr_array) -> Floats:
+        return self.oracle.score(counts)
+
+    def solve(self, batch: WordBatch, rows: Indices, gap: Floats, budget: Floats) -> Plan:
+        return self.oracle.solve(batch.counts[rows], gap, budget, self.method)
+
+
 class WordOracle:
-    """Answers rows of word counts. What all rows share is worked out once, here."""
+    """Finds the cheapest `edits` for rows of word counts, under the additive `score`."""
 
     def __init__(self, score: WordScore, edits: WordEdits) -> None:
         self.edits = edits

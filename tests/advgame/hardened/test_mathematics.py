@@ -10,7 +10,7 @@ from advgame.hardened.exposure import Exposure, Replacements
 from advgame.hardened.problem import Problem
 from advgame.hardened.threshold import best_threshold, largest_gain
 from advgame.hardened.training import Fit, Setting, Trainer
-from advgame.search.additive import Plan
+from advgame.spaces.plan import Plan
 
 ROWS, WIDTH, GROUPS = 12, 5, 4
 MALICIOUS = np.arange(ROWS) % 3 > 0

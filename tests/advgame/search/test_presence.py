@@ -7,7 +7,8 @@ import pytest
 from scipy import sparse
 
 from advgame.scores.words import WordScore
-from advgame.search.additive import WordOracle, index_edits
+from advgame.search.additive import WordOracle
+from advgame.spaces.edits import index_edits
 from advgame.threats import WordMoves
 
 WORDS = list("abcdefg")

@@ -1,0 +1,130 @@
+"""The additive search on a table. Each column's terms are found by probing the model."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from advgame.core.arrays import Floats, Indices, Values
+from advgame.core.instances import Instances, take
+from advgame.scores import Model
+from advgame.search.additive.columns import ColumnOptions, solve_columns
+from advgame.search.additive.sliding import SlidingColumn, solve_sliding
+from advgame.search.base import TOLERANCE, Search
+from advgame.search.unlisted import missing_keys, unlisted_cost
+from advgame.spaces.plan import Plan
+from advgame.spaces.probing import code_values, probe_columns
+from advgame.spaces.ranges import knots
+from advgame.spaces.tables import TableBatch, TableSpace
+from advgame.threats.ranges import as_numbers
+
+_TERM_STEP = 2.0**-40
+# A probe's rounding error is generous, and every row inherits the worst probe's; so take less.
+_SHARE_OF_PROBE_ERROR = 1e-3
+
+
+class AdditiveTableSearch(Search[TableSpace]):
+    def __init__(self, target: Model, space: TableSpace, method: str) -> None:
+        super().__init__(target, space, method)
+        ranges = [moves.between[0] for moves in space.moves.values() if moves.between]
+        self.tolerance = TOLERANCE * any(not span.step for span in ranges)
+        self.open_ends = self._downhill_ends()
+
+    def read(self, instances: Instances) -> "ScoredTable":
+        target, space, batch = self.target, self.space, self.space.read(instances)
+        score, error = target.measure(instances)
+        # The row with the least rounding error gives the cleanest differences.
+        base = take(instances, np.array([np.argmin(error)]))
+        coded = {
+            name: code_values(batch.cells[name], np.asarray(moves.values))
+            for name, moves in space.moves.items()
+        }
+        values = {space.positions[name]: distinct for name, (_, distinct) in coded.items()}
+        probed = probe_columns(base, values, lambda rows: np.column_stack(target.measure(rows)))
+        error += sum(_SHARE_OF_PROBE_ERROR * p[:, 1].max() + _TERM_STEP for p in probed)
+        options, sliding = [], []
+        for (name, moves), (codes, _), found in zip(
+            space.moves.items(), coded.values(), probed, strict=True
+        ):
+            now, then = np.split(codes, [len(score)])
+            terms = steady_terms(found[:, 0], then)
+            options.append(ColumnOptions(name, batch.cells[name], terms[now], moves, terms[then]))
+            if moves.between:
+                term = partial(self._terms, base, name, found[then[:1], 0].sum())
+                domain = space.domains[name]
+                at = len(options) - 1
+                sliding.append(
+                    SlidingColumn(at, options[at], domain.effect, knots(moves, domain), term, error)
+                )
+        return ScoredTable(self, batch, score, error, options, sliding)
+
+    def missing_bounds(self) -> dict[str, list[str]]:
+        return missing_keys(self.space, self.open_ends)
+
+    def _terms(self, base: Instances, name: str, zero: float, numbers: Values) -> Floats:
+        distinct, place = np.unique(numbers, return_inverse=True)
+        [scores] = probe_columns(base, {self.space.positions[name]: distinct}, self.target)
+        return np.asarray(scores[place] - zero)
+
+    def _downhill_ends(self) -> dict[str, tuple[str, ...]]:
+        """Each column's open ends, less those past which the score is known not to fall."""
+        space = self.space
+        ends = {name: moves.open_ends for name, moves in space.moves.items()}
+        pairs = {}
+        for name in [name for name in ends if ends[name] and name not in space.tied]:
+            domain = space.domains[name]
+            jumps = np.empty(0) if domain.edges is None else domain.edges
+            known = np.setdiff1d(as_numbers(domain.values), jumps)
+            top = np.abs(np.append(known, jumps)).max(initial=0) + 1
+            if domain.effect != "any":
+                curves = domain.effect == "monotone" and len(known)
+                pairs[name] = np.array([known[0] if curves else top, 1000 * top])
+        tried = {space.positions[name]: pair for name, pair in pairs.items()}
+        for name, (low, high) in zip(
+            pairs, probe_columns(space.row, tried, self.target), strict=True
+        ):
+            if low != high or space.domains[name].effect != "monotone":
+                downhill = "min" if low < high else "max" if high < low else None
+                ends[name] = tuple(end for end in ends[name] if end == downhill)
+        return ends
+
+
+@dataclass(frozen=True)
+class ScoredTable:
+    search: AdditiveTableSearch
+    batch: TableBatch
+    score: Floats
+    rounding_error: Floats
+    options: list[ColumnOptions]
+    sliding: list[SlidingColumn]
+
+    def solve(self, rows: Indices, gap: Floats, budget: Floats) -> Plan:
+        search, batch = self.search, self.batch
+        if self.sliding:
+            plan = solve_sliding(
+                batch, self.options, self.sliding, rows, gap, budget, search.method
+            )
+        else:
+            rules = search.space.rules
+            plan = solve_columns(
+                self.options, gap, budget, search.method, rows=rows, rules=rules, row=batch.row
+            )
+        floor = unlisted_cost(batch, rows, search.open_ends)
+        plan.withdraw_proof(np.minimum(plan.cost, budget) > floor, floor)
+        return plan
+
+    def score_after(self, plan: Plan, edited: Instances) -> Floats:
+        if not np.isnan(plan.number).all():
+            return self.search.target(edited)
+        score, options = self.score.copy(), {each.name: each for each in self.options}
+        for name, rows, choice, _ in self.batch.changes(plan):
+            score[rows] += options[name].term[choice] - options[name].current_term[rows]
+        return score
+
+
+def steady_terms(scores: Floats, targets: Indices) -> Floats:
+    """A column's probed scores less that of its first move, cleared of the base row's rounding.
+
+    That noise would otherwise break ties between moves, differently from batch to batch.
+    """
+    return np.asarray(np.round((scores - scores[targets[:1]].sum()) / _TERM_STEP) * _TERM_STEP)
