@@ -1,10 +1,9 @@
-"""The result of an audit."""
+"""The figures that an audit arrives at, which every report reads."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
-from os import PathLike
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,7 +13,6 @@ from advgame.auditing.costs import quantile
 from advgame.auditing.examples import Example
 from advgame.core.arrays import Indices
 from advgame.core.utilities import Utilities
-from advgame.files import write_atomically, write_csv
 
 _QUANTILES = {"min": 0.0, "q25": 0.25, "median": 0.5, "q75": 0.75, "max": 1.0}
 
@@ -45,8 +43,8 @@ class Performance(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Audit:
-    """What `audit` found. Printing it gives the report.
+class Findings:
+    """The outcome of each audited row, and the figures that follow from those.
 
     Attributes
     ----------
@@ -54,21 +52,24 @@ class Audit:
     fixes : a DataFrame with a line per set of locked features.
     retried : the positions of the evaded rows that were attacked again for `fixes`.
     examples : a few evasions in full.
-    uses_reference : whether a table of data stands for the values that a column can take.
+    uses_reference : whether the caller passed `reference`, a table that states ranges of numbers.
     defences : the comparison of defences, or None if it was not run.
     defences_note : how it was run, or why not.
+    missing_bounds : by column, what the threat would have to state to settle the unknown rows:
+        "min", "max", "step" or "values".
     """
 
-    results: Any
-    fixes: Any
+    results: pd.DataFrame
+    fixes: pd.DataFrame
     retried: Indices
     examples: list[Example]
     utilities: Utilities
     max_budget: float
     uses_reference: bool
     origin: Origin
-    defences: Any = None
+    defences: pd.DataFrame | None = None
     defences_note: str = "Not compared: with_defences does that, given the training rows."
+    missing_bounds: dict[str, list[str]] = field(default_factory=dict)
 
     @cached_property
     def outcomes(self) -> dict[str, int]:
@@ -115,7 +116,7 @@ class Audit:
             name: quantile(costs, q) if len(costs) else np.nan for name, q in _QUANTILES.items()
         }
 
-    def curve(self, budgets: ArrayLike | None = None) -> Any:
+    def curve(self, budgets: ArrayLike | None = None) -> pd.DataFrame:
         """The security curve: a DataFrame with a line per budget.
 
         An attacker spends strictly less than its budget. `detection` and `utility` are against
@@ -142,61 +143,19 @@ class Audit:
             }
         )
 
-    def with_defences(
-        self, *arguments: Any, false_positive_rate: float = 0.01, **options: Any
-    ) -> Self:
-        """This audit with `compare_defences(*arguments, **options)`, under its own utilities."""
-        from advgame.auditing.comparison import compare_defences
-
-        options |= {"utilities": self.utilities, "false_positive_rate": false_positive_rate}
-        table = compare_defences(*arguments, **options)
-        table.attrs["false_positive_rate"] = false_positive_rate
-        note = "Each defence is fitted on the training rows and attacked on the held-out ones."
-        return replace(self, defences=table, defences_note=note)
-
     def source(self, row: int) -> str:
         """The name of the row at this position."""
         return f"row {row}" if self.origin.sources is None else str(self.origin.sources[row])
 
-    def to_frame(self) -> Any:
+    def to_frame(self) -> pd.DataFrame:
         """A line per audited row: its outcome, its cheapest evasion and the edits in words."""
         frame = self.results.copy()
         sources = self.origin.sources
         frame.insert(0, "source", frame.index if sources is None else sources)
         return frame
 
-    def to_csv(self, path: str | PathLike[str]) -> None:
-        """Write `to_frame()` so that no spreadsheet runs a cell as a formula."""
-        write_csv(self.to_frame(), path)
-
-    def to_json(self) -> str:
-        """The report as one JSON object."""
-        from advgame.auditing.reports.json_object import json_report
-
-        return json_report(self)
-
-    def to_html(self, path: str | PathLike[str] | None = None) -> str:
-        """The report as one self-contained page, also written to `path` if given."""
-        from advgame.auditing.reports.page import html_report
-
-        page = html_report(self)
-        if path is not None:
-            write_atomically(path, page)
-        return page
-
-    def __str__(self) -> str:
-        from advgame.auditing.reports.terminal import plain_report
-
-        return plain_report(self)
-
-    def __repr__(self) -> str:
-        return (
-            f"<Audit of {len(self.results):,} rows: detection {self.before.detection:.1%} "
-            f"with no attacker, {self.after.detection:.1%} under attack>"
-        )
-
     @cached_property
-    def _flagged(self) -> Any:
+    def _flagged(self) -> pd.DataFrame:
         outcome = self.results["outcome"]
         return self.results[["cost", "lower_bound"]][outcome.isin(["evaded", "caught", "unknown"])]
 

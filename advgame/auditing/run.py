@@ -11,8 +11,9 @@ from numpy.typing import ArrayLike
 from advgame.adversary.adversary import Adversary, Reward
 from advgame.auditing.costs import cheapest_evasions, name_outcomes
 from advgame.auditing.examples import pick_examples
-from advgame.auditing.findings import Audit, Origin
+from advgame.auditing.findings import Origin
 from advgame.auditing.locks import lock_features, no_locks
+from advgame.auditing.result import Audit
 from advgame.core.arrays import Flags
 from advgame.core.instances import Instances, count_rows, take
 from advgame.core.labels import malicious_rows

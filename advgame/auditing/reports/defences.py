@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from advgame.auditing.findings import Audit
+from advgame.auditing.findings import Findings
 from advgame.auditing.reports.wording import Section
 
 _ATTACKERS = {
@@ -15,7 +15,7 @@ _ATTACKERS = {
 }
 
 
-def defence_sections(audit: Audit) -> list[Section]:
+def defence_sections(audit: Findings) -> list[Section]:
     table = audit.defences
     if table is None or table.empty:
         return [Section("Defences", audit.defences_note)]

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from advgame.auditing.findings import Audit
+from advgame.auditing.findings import Findings
 
 FORMAT_VERSION = 1
 
 
-def json_report(audit: Audit) -> str:
+def json_report(audit: Findings) -> str:
     origin = audit.origin
     report = {
         "version": FORMAT_VERSION,
@@ -30,6 +30,8 @@ def json_report(audit: Audit) -> str:
         "after": audit.after._asdict(),
         "proved": audit.proved._asdict(),
         "outcomes": audit.outcomes,
+        "uses_reference": audit.uses_reference,
+        "missing_bounds": audit.missing_bounds if audit.outcomes["unknown"] else {},
         "exact": audit.exact,
         "costs": audit.cost_spread,
         "curve": audit.curve(),

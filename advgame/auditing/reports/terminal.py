@@ -9,7 +9,7 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from advgame.auditing.findings import Audit
+from advgame.auditing.findings import Findings
 from advgame.auditing.reports import wording
 from advgame.auditing.reports.defences import defence_sections
 from advgame.files import escape_terminal
@@ -18,18 +18,18 @@ from advgame.files import escape_terminal
 _BOX = box.Box("\n".join(["    ", "    ", " -- ", *["    "] * 5]), ascii=True)
 
 
-def terminal_report(audit: Audit) -> RenderableType:
+def terminal_report(audit: Findings) -> RenderableType:
     return Group(*_parts(audit))
 
 
-def plain_report(audit: Audit) -> str:
+def plain_report(audit: Findings) -> str:
     buffer = StringIO()
     console = Console(file=buffer, width=100, color_system=None, force_jupyter=False)
     console.print(terminal_report(audit))
     return "\n".join(line.rstrip() for line in buffer.getvalue().splitlines())
 
 
-def _parts(audit: Audit) -> Iterator[RenderableType]:
+def _parts(audit: Findings) -> Iterator[RenderableType]:
     facts = Table.grid(padding=(0, 2))
     facts.add_column(style="bold", no_wrap=True)
     facts.add_column(overflow="fold")

@@ -9,9 +9,11 @@ import numpy as np
 
 from advgame.auditing.costs import quantile
 from advgame.auditing.examples import Example
-from advgame.auditing.findings import Audit, Performance
+from advgame.auditing.findings import Findings, Performance
 
-_VALUES = "a column may take those that the threat or the model lists, or else those in the data"
+_VALUES = "numbers stay within the range of the reference data, unless the threat states their own"
+_BOUNDS = {"values": "a list of values"}
+_MOST_COLUMNS = 8
 
 
 class Section(NamedTuple):
@@ -27,7 +29,7 @@ def number(value: float) -> str:
     return f"{value:,.0f}" if 1e5 <= abs(value) < 1e12 else f"{value:,.6g}"
 
 
-def facts(audit: Audit) -> list[tuple[str, str]]:
+def facts(audit: Findings) -> list[tuple[str, str]]:
     origin, rows = audit.origin, len(audit.results)
     part = f"all {rows:,} rows" if rows == origin.rows else f"{rows:,} held-out rows"
     reward = "each row's own reward" if audit.reward is None else number(audit.reward)
@@ -43,13 +45,9 @@ def facts(audit: Audit) -> list[tuple[str, str]]:
     ]
 
 
-def verdict(audit: Audit) -> str:
-    before, after, unknown = (
-        audit.before.detection,
-        audit.after.detection,
-        audit.outcomes["unknown"],
-    )
-    if unknown:
+def verdict(audit: Findings) -> str:
+    before, after = audit.before.detection, audit.after.detection
+    if audit.outcomes["unknown"]:
         return (
             f"Detection is {before:.1%} with no attacker and at most {after:.1%} under attack; "
             f"{audit.proved.detection:.1%} is proved."
@@ -59,7 +57,7 @@ def verdict(audit: Audit) -> str:
     return f"Detection stays at {before:.1%}: no flagged row can be evaded under the reward."
 
 
-def performance(audit: Audit) -> Section:
+def performance(audit: Findings) -> Section:
     def line(name: str, result: Performance) -> list[str]:
         counts = (f"{result.missed:,}", f"{result.blocked:,}")
         return [name, f"{result.utility:.3f}", f"{result.detection:.1%}", *counts]
@@ -73,13 +71,14 @@ def performance(audit: Audit) -> Section:
     lines = [line("No attacker", audit.before), line("Under attack", audit.after)]
     if count["unknown"]:
         text += f", {count['unknown']:,} unknown (no evasion was found, which is no proof)"
+        text += _how_to_settle(audit)
         lines.append(line("If unknown rows evade", audit.proved))
     negatives = len(audit.results) - audit.positives
     errors = [f"Missed of {audit.positives:,}", f"Blocked of {negatives:,}"]
     return Section("Before and after", text + ".", ["", "Utility", "Detection", *errors], lines)
 
 
-def costs(audit: Audit) -> Section:
+def costs(audit: Findings) -> Section:
     flagged = audit.positives - audit.outcomes["missed"]
     if not flagged:
         return Section("Cost of evasion", "The model flags no malicious row, so none needs edits.")
@@ -91,7 +90,7 @@ def costs(audit: Audit) -> Section:
     return Section("Cost of evasion", text, header, [line])
 
 
-def curve(audit: Audit) -> Section:
+def curve(audit: Findings) -> Section:
     text = "An attacker spends strictly less than its budget on each row. "
     if audit.exact:
         limit = "" if math.isinf(audit.max_budget) else f" up to {number(audit.max_budget)}"
@@ -110,7 +109,7 @@ def curve(audit: Audit) -> Section:
     return Section("Security curve", text, ["Budget", "Detection", "Utility"], lines)
 
 
-def fixes(audit: Audit) -> Section:
+def fixes(audit: Findings) -> Section:
     evaded, retried = audit.outcomes["evaded"], len(audit.retried)
     if not len(audit.fixes):
         reason = "No feature was locked." if evaded else "No evasion was found under the reward."
@@ -149,7 +148,22 @@ def caption(example: Example) -> str:
     return f"cost {number(example.cost)}, score {scores}"
 
 
-def _cost(cost: float, audit: Audit) -> str:
+def _how_to_settle(audit: Findings) -> str:
+    needs = [
+        f"{column} {' and '.join(_BOUNDS.get(bound, f'a {bound}') for bound in bounds)}"
+        for column, bounds in audit.missing_bounds.items()
+    ]
+    if not needs:
+        return ""
+    if len(needs) > _MOST_COLUMNS:
+        needs[_MOST_COLUMNS - 1 :] = [f"{len(needs) - _MOST_COLUMNS + 1:,} more columns theirs"]
+    # Reference data states ranges, so it cannot stand in for a step or a list of values.
+    only_ranges = all({*bounds} <= {"min", "max"} for bounds in audit.missing_bounds.values())
+    otherwise = ", or pass reference data" * (only_ranges and not audit.uses_reference)
+    return f". To settle them, give {', '.join(needs)} in the threat{otherwise}"
+
+
+def _cost(cost: float, audit: Findings) -> str:
     if math.isfinite(cost):
         return number(cost)
     if not audit.exact:
@@ -163,7 +177,7 @@ def _name_lock(features: Sequence[str]) -> str:
     return f"the top {len(features)} together"
 
 
-def _round_budgets(audit: Audit) -> list[float]:
+def _round_budgets(audit: Findings) -> list[float]:
     """Round budgets from a tenth of the reward to five times it, or to the curve's last step."""
     scale = typical_reward(audit)
     steps = audit.curve()["budget"]
@@ -174,7 +188,7 @@ def _round_budgets(audit: Audit) -> list[float]:
     return sorted({0.0, *budgets, audit.reward or 0.0, audit.max_budget})
 
 
-def typical_reward(audit: Audit) -> float:
+def typical_reward(audit: Findings) -> float:
     """A finite, positive budget that sets the scale of the curve."""
     for name in ("reward", "cost"):
         values = audit.results[name]

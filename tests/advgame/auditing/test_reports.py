@@ -106,3 +106,37 @@ def test_a_message_too_long_to_align_is_not_highlighted():
     text = "word " * MAX_ALIGNED_WORDS
     assert Example(0, 1, 1, -1, [], "cheap " + text, "modest " + text).pieces() == []
     assert Example(0, 1, 1, -1, [], text, text + " agenda").pieces()[-1] == ("added", "agenda")
+
+
+def test_the_page_shows_a_message_with_its_own_spacing():
+    report = audit(*mail(), AddWords(), examples=1)
+    example = Example(0, 1, 1, -1, [], "a cheap\npill " + "x" * 600, "a <b>\npill " + "x" * 600)
+    page = BeautifulSoup(replace(report, examples=[example]).to_html(), "html.parser")
+    shown = "a cheapb\npill " + "x" * 154 + "286 characters unchanged" + "x" * 160
+    assert page.select_one(".message").text == shown
+
+
+@pytest.mark.parametrize(
+    ("missing", "advice"),
+    [
+        (
+            {"age": ["max"], "<pay>": ["min", "max"]},
+            "give age a max, <pay> a min and a max in the threat, or pass reference data.",
+        ),
+        (
+            {"age": ["step"], "job": ["values"]},
+            "give age a step, job a list of values in the threat.",
+        ),
+        ({f"c{n}": ["min"] for n in range(30)}, "c6 a min, 23 more columns theirs in the threat"),
+    ],
+)
+def test_every_report_says_what_would_settle_the_unknown_rows(missing, advice):
+    settled = replace(audit(*mail(), AddWords()), missing_bounds=missing)
+    assert "To settle" not in str(settled) + settled.to_html()
+    assert strict_json(settled.to_json())["missing_bounds"] == {}
+    results = settled.results.copy()
+    results.iloc[results["malicious"].argmax(), results.columns.get_loc("outcome")] = "unknown"
+    report = replace(settled, results=results)
+    assert advice in " ".join(str(report).split())
+    assert advice in BeautifulSoup(report.to_html(), "html.parser").text
+    assert strict_json(report.to_json())["missing_bounds"] == missing
