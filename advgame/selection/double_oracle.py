@@ -3,23 +3,19 @@
 from dataclasses import replace
 from math import isqrt
 from operator import itemgetter
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from advgame.selection.replies import Effort, Reply, ReplySearch
+from advgame.selection.replies import Effort, Game, Reply, ReplySearch
 from advgame.selection.solution import MatrixGame, Solution
 from advgame.selection.strategies import Mix, Strategy
-
-if TYPE_CHECKING:
-    from advgame.selection.game import SelectionGame
 
 _AUDITS = 3
 _MAX_STARTS = 24
 _TOLERANCE = 1e-9
 
 
-def double_oracle(game: "SelectionGame", budget: int, rng: np.random.Generator) -> Solution:
+def double_oracle(game: Game, budget: int, rng: np.random.Generator) -> Solution:
     """Add replies until none is better, or until `budget` new evaluations are spent."""
     share = budget // 8 // len(game.prior)
     search = ReplySearch(game, budget - _AUDITS * share * len(game.prior), rng)
@@ -72,7 +68,7 @@ def double_oracle(game: "SelectionGame", budget: int, rng: np.random.Generator) 
 
 
 def _audit(
-    game: "SelectionGame", search: ReplySearch, small: MatrixGame, share: int
+    game: Game, search: ReplySearch, small: MatrixGame, share: int
 ) -> tuple[MatrixGame, list[tuple[float, Mix]]]:
     """Search hard for attacks on the mix, and mend it. Returns each mix with its worst case.
 
@@ -94,9 +90,7 @@ def _audit(
     return small, floors
 
 
-def _replies(
-    game: "SelectionGame", search: ReplySearch, small: MatrixGame, solution: Solution
-) -> list[Reply]:
+def _replies(game: Game, search: ReplySearch, small: MatrixGame, solution: Solution) -> list[Reply]:
     """The learner's reply, then each type's, with no more effort than it takes to improve."""
     players = [(game.choices, solution.attack, small.choices)] + [
         (space, solution.mix, [t for t in small.tamperings if t.kind == kind])

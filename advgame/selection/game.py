@@ -9,7 +9,7 @@ from advgame.core.names import require_known
 from advgame.selection.double_oracle import double_oracle
 from advgame.selection.groups import Columns
 from advgame.selection.payoffs import FunctionPayoffs, Payoffs, check_budget
-from advgame.selection.replies import MAX_ENUMERATED, Reply, ReplySearch
+from advgame.selection.replies import MAX_ENUMERATED, Game, Reply, ReplySearch
 from advgame.selection.solution import MatrixGame, Solution
 from advgame.selection.strategies import Attacker, Mix, Space, Strategy, attacker_types
 
@@ -17,7 +17,7 @@ METHODS = ("auto", "enumerate", "double_oracle")
 DEFAULT_BUDGET = 100_000
 
 
-class SelectionGame:
+class SelectionGame(Game):
     """The learner picks an algorithm and one feature a group; the attacker, one feature a group.
 
     `payoff(choice, tampering)` takes two `Strategy` values and is what the learner maximises.
@@ -106,10 +106,6 @@ class SelectionGame:
         rng = np.random.default_rng(random_state)
         share = budget // len(self.tamperings)
         return [ReplySearch(self, share, rng).best(s, mix, suspects) for s in self.tamperings]
-
-    def expected(self, replies: Sequence[Reply]) -> float:
-        """The learner's payoff, over the prior, when each attacker type plays its reply."""
-        return float(np.dot(self.prior, [reply.payoff for reply in replies]))
 
     def observed_attack(self, frequencies: Mapping[Any, float]) -> Mix:
         """`frequencies` as chances. A key is a `Strategy`, some columns, or one column."""

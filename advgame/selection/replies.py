@@ -3,17 +3,16 @@
 from collections.abc import Iterable, Sequence
 from enum import IntEnum
 from itertools import islice
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.sparse.linalg import lsqr
 
+from advgame.core.arrays import Floats
+from advgame.selection.groups import Columns
+from advgame.selection.payoffs import Payoffs
 from advgame.selection.strategies import Mix, Space, Strategy, feature_chances, hits
-
-if TYPE_CHECKING:
-    from advgame.selection.game import SelectionGame
 
 MAX_ENUMERATED = 1_000_000
 _GUESSES = 3
@@ -36,10 +35,24 @@ class Reply(NamedTuple):
     proven: bool
 
 
+class Game:
+    """The learner's `choices`, each attacker type's `tamperings` and `prior`, and the `payoffs`."""
+
+    columns: Columns
+    choices: Space
+    tamperings: list[Space]
+    prior: list[float]
+    payoffs: Payoffs
+
+    def expected(self, replies: Sequence[Reply]) -> float:
+        """The learner's payoff, over the prior, when each attacker type plays its reply."""
+        return float(np.dot(self.prior, [reply.payoff for reply in replies]))
+
+
 class ReplySearch:
     """Looks for either player's best replies, within one budget of new evaluations."""
 
-    def __init__(self, game: "SelectionGame", budget: int, rng: np.random.Generator) -> None:
+    def __init__(self, game: Game, budget: int, rng: np.random.Generator) -> None:
         self._game, self._rng = game, rng
         self._limit = len(game.payoffs.known) + budget
         self._seen: dict[tuple[Strategy, Strategy], float] = {}
@@ -47,9 +60,7 @@ class ReplySearch:
     def extend(self, budget: int) -> None:
         self._limit += budget
 
-    def measure(
-        self, choices: Sequence[Strategy], tamperings: Sequence[Strategy]
-    ) -> NDArray[np.float64] | None:
+    def measure(self, choices: Sequence[Strategy], tamperings: Sequence[Strategy]) -> Floats | None:
         """The payoffs (choices, tamperings), or None if they are beyond the budget."""
         payoffs = self._game.payoffs
         if payoffs.cost(choices, tamperings, self.left()) > self.left():
@@ -149,7 +160,7 @@ class ReplySearch:
         noise = (score.std() or 1) * self._rng.normal(size=(_GUESSES, len(score)))
         return [space.best(score + i / 3 * noise[i], kinds[i]) for i in range(_GUESSES)]
 
-    def _additive_model(self) -> tuple[NDArray[np.float64], ...]:
+    def _additive_model(self) -> tuple[Floats, ...]:
         """Ridge estimates of the worth of each feature, each type's hit on it, each algorithm."""
         n_features, n_types = len(self._game.columns.names), len(self._game.prior)
         shared_harm = n_features * (1 + n_types)
