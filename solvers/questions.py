@@ -19,9 +19,8 @@ from formulations.exact_rows import (
     require_precedence,
     weighted,
 )
+from solvers.equilibration import Row, add_scaled_rows
 from solvers.highs import run_highs
-
-_ROW_TOLERANCE = 1e-6
 
 
 class Undecided(Exception):
@@ -37,7 +36,7 @@ class Questioner:
     def __init__(self, program: CamouflageProgram, time_limit: float) -> None:
         self._problem = program.problem
         self._deadline = time.monotonic() + time_limit
-        self._skeleton, self._row_requirements = _split(program)
+        self._skeleton, self._tolerances, self._row_requirements = _split(program)
         self.latest: list[int] | None = None
         """The last answer that passed every check, even if HiGHS then ran out of time."""
         self.bound = -math.inf
@@ -101,14 +100,14 @@ class Questioner:
         for variable in program.variables():
             if variable.cat == pulp.LpInteger:
                 variable.varValue = round(variable.varValue or 0)
-        users_rows = program.constraints()[: self._skeleton.numConstraints()]
-        if not all(row.valid(_ROW_TOLERANCE) for row in users_rows):
+        users_rows = zip(program.constraints(), self._tolerances, strict=False)
+        if not all(row.valid(tolerance) for row, tolerance in users_rows):
             raise Undecided
         return [index for index, move in enumerate(moves) if move.varValue]
 
 
-def _split(program: CamouflageProgram) -> tuple[pulp.LpProblem, list[AtLeast]]:
-    """A copy with only the rows that use the user's variables, and the other rows made exact."""
+def _split(program: CamouflageProgram) -> tuple[pulp.LpProblem, list[float], list[AtLeast]]:
+    """A copy of the rows that use the user's variables, their tolerances, and the rest, exact."""
     skeleton = pulp.LpProblem("question")
     index_of = {move.id: index for index, move in enumerate(program.moves)}
     others = [variable for variable in program.variables() if variable.id not in index_of]
@@ -118,11 +117,11 @@ def _split(program: CamouflageProgram) -> tuple[pulp.LpProblem, list[AtLeast]]:
         copy.cat, copy.lowBound, copy.upBound = variable.cat, variable.lowBound, variable.upBound
     skeleton.add_variable("spare", 0, 0, "Integer")  # HiGHS will not solve an empty program
 
-    requirements = []
+    requirements, rows = [], []
     for row in program.constraints():
         if row.name in (GAP_ROW, BUDGET_ROW):
             continue
-        terms = {variable.id: weight for variable, weight in row.items()}
+        terms = {variable.id: weight for variable, weight in row.items() if weight}
         for sign, bound in ((1, row.getLb()), (-1, row.getUb())):
             if bound is None or math.isinf(bound):
                 continue
@@ -132,6 +131,6 @@ def _split(program: CamouflageProgram) -> tuple[pulp.LpProblem, list[AtLeast]]:
                 }
                 requirements.append(AtLeast.of(weights, sign * exact_cost(bound)))
             else:
-                pairs = ((copy_of[key], sign * weight) for key, weight in terms.items())
-                skeleton += pulp.lpSum_vars_coefs(pairs) >= sign * bound
-    return skeleton, requirements
+                signed = {key: sign * weight for key, weight in terms.items()}
+                rows.append(Row(row.name or str(row), signed, sign * bound))
+    return skeleton, add_scaled_rows(skeleton, copy_of, rows), requirements

@@ -66,3 +66,45 @@ def test_a_changed_objective_is_refused():
     program.setObjective(pulp.lpSum(program.moves))
     with pytest.raises(ValueError, match="objective was changed"):
         solve_program(program)
+
+
+def test_the_units_of_a_users_rows_and_variables_do_not_matter():
+    for seed in range(80):
+        problem, rng = random_problem(seed, most_moves=6), np.random.default_rng(seed)
+        if len(problem) < 3:
+            continue
+        a, b, c = rng.choice(len(problem), 3, replace=False).tolist()
+        unit, first, second = (10.0 ** rng.integers(-14, 15, 3)).tolist()
+        first, second = min(first, 1e6), min(second, 1e6)
+        program = camouflage_program(problem)
+        moves, used = program.moves, program.add_variable("used", 0, 1.5 / unit)
+        program += first * unit * used >= first * moves[a] + first * moves[b]
+        program += second * unit * used + second * moves[c] <= 1.5 * second
+
+        solution = solve_program(program)
+        expected = brute_force(problem, lambda chosen, few={a, b, c}: len(few & {*chosen}) <= 1)
+        assert (solution.cost, solution.chosen.tolist()) == expected, seed
+        assert solution.status in (Status.OPTIMAL, Status.INFEASIBLE), seed
+
+
+@pytest.mark.parametrize(("most", "cost"), [(None, 2), (2e10, 2), (5e9, 3)])
+def test_a_tiny_coefficient_counts(most, cost):
+    program = camouflage_program(PROBLEM)
+    program += 1e-10 * program.add_variable("z", 0, most) >= program.moves[0]
+    assert solve_program(program).cost == cost
+
+
+def test_rounding_noise_in_a_row_is_not_refused():
+    program = camouflage_program(PROBLEM)
+    program += program.add_variable("z", 0, 0.5) + 1e-17 * program.moves[1] >= program.moves[0]
+    assert solve_program(program).chosen.tolist() == [2]
+
+
+def test_a_tiny_coefficient_on_an_integer_counts_or_is_refused():
+    program = camouflage_program(PROBLEM)
+    count = program.add_variable("count", 0, None, pulp.LpInteger)
+    program += 1e-12 * count >= program.moves[0]
+    assert solve_program(program).cost == 2
+    program += 1e-20 * count >= program.moves[1], "hopeless"
+    with pytest.raises(ValueError, match="row hopeless are too far apart"):
+        solve_program(program)
