@@ -4,33 +4,25 @@ from typing import Annotated
 
 from typer import Option
 
-from advgame.cli.options import (
-    Instances,
-    Json,
-    Layout,
-    ModelChoice,
-    Output,
-    Positive,
-    Text,
-    ThreatChoice,
-)
+from advgame.cli import options
 from advgame.cli.output import check_output, tell, write_rows
 
 
 def attack(
-    data: Instances,
+    data: options.Instances,
     *,
-    model: ModelChoice,
-    output: Output = None,
-    as_json: Json = False,
+    model: options.ModelChoice,
+    output: options.Output = None,
+    as_json: options.Json = False,
     method: Annotated[
         str, Option(help="dp or highs (exact), discretized or greedy.", metavar="NAME")
     ] = "dp",
-    jobs: Annotated[int, Option(help="Parallel jobs; -1 uses every core.")] = 1,
-    threat: ThreatChoice,
-    text: Text = None,
-    positive: Positive = None,
-    layout: Layout,
+    jobs: options.Jobs = 1,
+    threat: options.ThreatChoice,
+    reference: options.Reference = None,
+    text: options.Text = None,
+    positive: options.Positive = None,
+    reading: options.Reading,
 ) -> None:
     """Print each instance's cheapest evasion as CSV: its cost, its edits, and the result."""
     import pandas as pd
@@ -40,9 +32,9 @@ def attack(
     from advgame.core.progress import track
     from advgame.threats import TableThreat
 
-    check_output(output, data, model.model)
+    check_output(output, data, model.model, reference)
     saved = model.require(positive)
-    read = layout.read_for(saved, data, text)
+    read = reading.read_for(saved, data, text)
     scenario = threat.build(read.instances, saved)
     tell(*read.notes, f"Threat: {scenario.description}.")
     adversary = Adversary(
@@ -51,6 +43,7 @@ def attack(
         scenario.reward,
         method,
         pos_label=saved.pos_label,
+        reference=reading.read_reference(saved, reference),
         n_jobs=jobs,
     )
     chunks = adversary.attack_chunks(read.instances)
@@ -65,7 +58,7 @@ def attack(
         f"and {(result.status == 'unknown').sum()} are undecided."
     )
     if isinstance(scenario.threat, TableThreat) and (result.status == "unknown").any():
-        tell("A proof may need a numeric column's range: give min and max in a threat file.")
+        tell("A proof may need ranges: give min and max in a threat file, or --reference.")
     if saved.target is not saved.estimator:
         caught = saved.judge(result.instances, progress=True)[0]
         rows.insert(2, "caught_by_aware", caught)

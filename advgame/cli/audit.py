@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit, Option
 
-from advgame.cli.options import Json, Labels, Layout, ModelChoice, Payoffs, Seed, ThreatChoice
+from advgame.cli import options
 from advgame.cli.output import check_output, tell
 
 if TYPE_CHECKING:
@@ -25,11 +25,11 @@ def audit(
         ),
     ] = None,
     *,
-    model: ModelChoice,
+    model: options.ModelChoice,
     test_size: Annotated[float, Option(help="The share held out, without --model.")] = 0.25,
-    jobs: Annotated[int, Option(help="Parallel jobs; -1 uses every core.")] = 1,
-    seed: Seed = 0,
-    as_json: Json = False,
+    jobs: options.Jobs = 1,
+    seed: options.Seed = 0,
+    as_json: options.Json = False,
     html: Annotated[Path | None, _report(help="Write a page.", metavar="FILE")] = None,
     csv: Annotated[Path | None, _report(help="Write a line per row.", metavar="FILE")] = None,
     fail_under: Annotated[
@@ -45,10 +45,11 @@ def audit(
     ] = None,
     locks: Annotated[int, _report(help="Leading features to try locking.", min=0)] = 5,
     examples: Annotated[int, _report(help="Evasions to show in full.", min=0)] = 3,
-    threat: ThreatChoice,
-    payoffs: Payoffs,
-    labels: Labels,
-    layout: Layout,
+    threat: options.ThreatChoice,
+    reference: options.Reference = None,
+    payoffs: options.Payoffs,
+    labels: options.Labels,
+    reading: options.Reading,
 ) -> None:
     """Find how cheaply a model is evaded, by which edits, and what to fix.
 
@@ -57,18 +58,25 @@ def audit(
     if fail_under is not None and not 0 <= fail_under <= 1:
         raise ValueError(f"--fail-under takes a share from 0 to 1, such as 0.9, not {fail_under:g}")
     for output in (html, csv):
-        check_output(output, data, model.model, Path(threat.threat or ""), threat.synonyms)
+        check_output(
+            output, data, model.model, Path(threat.threat or ""), threat.synonyms, reference
+        )
     if html and csv and html.resolve() == csv.resolve():
         raise ValueError("--html and --csv name the same file")
 
     from advgame.cli.audit_subject import read_subject
 
     utilities = payoffs.utilities()
-    subject = read_subject(data, model, threat, labels, layout, utilities, test_size, seed)
+    subject = read_subject(data, model, threat, labels, reading, utilities, test_size, seed)
     if fail_under is not None and subject.is_aware:
         raise ValueError("--fail-under needs proofs, and there are none for an aware classifier")
     report = subject.audit(
-        utilities=utilities, max_budget=max_budget, locks=locks, examples=examples, n_jobs=jobs
+        utilities=utilities,
+        max_budget=max_budget,
+        locks=locks,
+        examples=examples,
+        n_jobs=jobs,
+        reference=reading.read_reference(subject.model, reference),
     )
     legitimate = (~subject.audited.malicious).sum()
     if model.model and report.before.blocked / legitimate > report.before.detection:

@@ -8,6 +8,7 @@ import numpy as np
 
 from advgame.auditing import Audit, Origin, audit
 from advgame.cli import options
+from advgame.cli.output import with_flags
 from advgame.core.class_names import label_key
 from advgame.core.utilities import Utilities
 from advgame.files import Dataset
@@ -47,14 +48,13 @@ class Subject:
             scenario.threat,
             scenario.reward if self.rewards is None else self.rewards,
             pos_label=self.model.pos_label,
-            reference=None if dataset.is_text else dataset.instances,
             progress=True,
             **settings,
         )
         origin = Origin(
             len(dataset),
             int(dataset.malicious.sum()),
-            dataset.description,
+            with_flags(dataset.description),
             self._describe_model(report.origin.model),
             scenario.description,
             self.audited.sources,
@@ -123,7 +123,7 @@ def read_subject(
     choice: options.ModelChoice,
     threat: options.ThreatChoice,
     labels: options.Labels,
-    layout: options.Layout,
+    reading: options.Reading,
     utilities: Utilities,
     test_size: float,
     seed: int,
@@ -131,7 +131,7 @@ def read_subject(
     if choice.model is not None:
         if data is None:
             raise ValueError("name the DATA to audit this model on")
-        dataset, model = _read_for(choice.require(), data, labels, layout)
+        dataset, model = _read_for(choice.require(), data, labels, reading)
         whole, conformed = dataset.instances, model.conform(dataset.instances)
         scenario = threat.build(conformed if dataset.is_text else whole, model)
         unread = isinstance(scenario.reward, str) and scenario.reward not in conformed
@@ -143,7 +143,7 @@ def read_subject(
     if data is None:
         dataset, scenario = _synthetic(threat, seed)
     else:
-        dataset = labels.read(data, layout)
+        dataset = labels.read(data, reading)
         scenario = threat.build(dataset.instances)
     training, test = dataset.split(test_size, seed)
     estimator = default_model(training.instances, scenario, "none", utilities, seed)
@@ -153,10 +153,10 @@ def read_subject(
 
 
 def _read_for(
-    model: SavedModel, data: Path, labels: options.Labels, layout: options.Layout
+    model: SavedModel, data: Path, labels: options.Labels, reading: options.Reading
 ) -> tuple[Dataset, SavedModel]:
     dataset = labels.read(
-        data, replace(layout, categorical=layout.categorical or model.string_columns)
+        data, replace(reading, categorical=reading.categorical or model.string_columns)
     )
     malicious = dataset.class_names[1]
     model = model.knowing(malicious)

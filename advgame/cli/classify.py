@@ -1,6 +1,6 @@
 """`advgame classify`: a model's verdict on each instance."""
 
-from advgame.cli.options import Instances, Json, Layout, ModelChoice, Output, Positive, Text
+from advgame.cli.options import Instances, Json, ModelChoice, Output, Positive, Reading, Text
 from advgame.cli.output import check_output, tell, write_rows
 
 
@@ -12,7 +12,7 @@ def classify(
     as_json: Json = False,
     text: Text = None,
     positive: Positive = None,
-    layout: Layout,
+    reading: Reading,
 ) -> None:
     """Print each instance's class as CSV."""
     import numpy as np
@@ -20,7 +20,7 @@ def classify(
 
     check_output(output, data, model.model)
     saved = model.require(positive)
-    read = layout.read_for(saved, data, text)
+    read = reading.read_for(saved, data, text)
     tell(*read.notes)
     flagged, score = saved.judge(read.instances, progress=True)
     legitimate, malicious = saved.class_names

@@ -27,12 +27,16 @@ Output = Annotated[Path | None, Option("--output", "-o", help="Write here instea
 Instances = Annotated[
     Path, Argument(help="Mail, a table, or a file with a message on each line; - is stdin.")
 ]
+Reference = Annotated[
+    Path | None, _game(help="A table that states the range of each number.", metavar="FILE")
+]
+Jobs = Annotated[int, Option(help="Parallel jobs; -1 uses every core.")]
 Text = Annotated[str | None, _reading(help="The column of texts.", metavar="COL")]
 Positive = Annotated[str | None, _reading(help="The malicious class.", metavar="VALUE")]
 
 
 @dataclass(frozen=True)
-class Layout:
+class Reading:
     """The fields of `advgame.files.Layout`, as options."""
 
     inside: Annotated[
@@ -72,6 +76,16 @@ class Layout:
             notes += (f"The model's malicious class is {malicious}; --positive names the other.",)
         return replace(read, instances=model.conform(read.instances), notes=notes)
 
+    def read_reference(self, model: "SavedModel", path: Path | None) -> Any:
+        """The table of --reference, if there is one, in the form that `model` takes."""
+        if path is None:
+            return None
+        if model.columns is None:
+            raise ValueError("--reference states the range of numbers, but the model reads text")
+        # These two pick parts of DATA. Columns without names can only be left out by --ignore.
+        own = replace(self, inside=None, ignore=None if model.columns else self.ignore)
+        return own.read_for(model, path, None).instances
+
 
 @dataclass(frozen=True)
 class Labels:
@@ -79,10 +93,10 @@ class Labels:
     label: Annotated[str | None, _reading(help="The column of classes.", metavar="COL")] = None
     positive: Positive = None
 
-    def read(self, path: Path, layout: Layout) -> "Dataset":
+    def read(self, path: Path, reading: Reading) -> "Dataset":
         from advgame.files import read_dataset
 
-        return read_dataset(path, **asdict(self), **layout.keywords, progress=True)
+        return read_dataset(path, **asdict(self), **reading.keywords, progress=True)
 
 
 @dataclass(frozen=True)

@@ -1,16 +1,39 @@
 """Where commands write: remarks to stderr, and data to stdout or a file."""
 
+import re
 import sys
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
+from advgame.cli.options import Labels, ModelChoice, Reading, ThreatChoice
+
+_GROUPS = Labels, ModelChoice, Reading, ThreatChoice
+_OPTIONS = "|".join(["reference", *(field.name for group in _GROUPS for field in fields(group))])
+
+
+def with_flags(text: str) -> str:
+    """A message from the library, with each keyword in backticks turned into its flag.
+
+    >>> with_flags("give `skip_lines=`, `header=False`, `trust=True` or `decimal=','`")
+    'give --skip-lines, --no-header, --trust or --decimal ,'
+    """
+
+    def flag(match: re.Match[str]) -> str:
+        name, value = match[1].replace("_", "-"), match[2]
+        if value in ("", "True", "False"):
+            return f"--no-{name}" if value == "False" else f"--{name}"
+        return f"--{name} " + re.sub(r"^'([\w.,/-]+)'$", r"\1", value)
+
+    return re.sub(rf"`({_OPTIONS})=([^`]*)`", flag, text)
+
 
 def tell(*lines: str) -> None:
-    """Print remarks on stderr, with any control characters in them spelled out."""
+    """Print remarks on stderr, with flags for keywords and control characters spelled out."""
     from advgame.files import escape_terminal
 
     for line in lines:
-        print(escape_terminal(line), file=sys.stderr)
+        print(escape_terminal(with_flags(line)), file=sys.stderr)
 
 
 def check_output(output: Path | None, *inputs: Path | None) -> None:

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from advgame.cli.options import Json, Layout, Seed
+from advgame.cli.options import Jobs, Json, Reading, Seed
 
 _SHOWN_CHOICES = 10
 _SHOWN_GROUPS = 30
@@ -51,8 +51,8 @@ def select(
         str | None, Option(help="A scikit-learn scorer; by default accuracy or r2.")
     ] = None,
     max_fits: Annotated[int, Option(help="The budget for measuring payoffs.")] = 2000,
-    jobs: Annotated[int, Option(help="Parallel jobs; -1 uses every core.")] = 1,
-    layout: Layout,
+    jobs: Jobs = 1,
+    reading: Reading,
     seed: Seed = 0,
     as_json: Json = False,
 ) -> None:
@@ -67,7 +67,7 @@ def select(
     elif label is None:
         raise ValueError("name the column to predict with --label")
     else:
-        task = Task.of(layout.read_table(data), label, regression)
+        task = Task.of(reading.read_table(data), label, regression)
 
     def columns(names: str) -> list[str]:
         return [find_column(task.X.columns, name) for name in names.split(",")]

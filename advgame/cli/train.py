@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from advgame.cli.options import Labels, Layout, Payoffs, Seed, ThreatChoice
+from advgame.cli.options import Labels, Payoffs, Reading, Seed, ThreatChoice
 from advgame.cli.output import check_output, tell
 
 
@@ -26,7 +26,7 @@ def train(
     threat: ThreatChoice,
     payoffs: Payoffs,
     labels: Labels,
-    layout: Layout,
+    reading: Reading,
     seed: Seed = 0,
 ) -> None:
     """Train a model on all of DATA, and save it."""
@@ -41,7 +41,7 @@ def train(
     if output.is_file() and output.stat().st_size and not is_model_file(output):
         raise ValueError(f"{output} exists and is not a model file from `advgame train`; move it")
     utilities = payoffs.utilities()
-    dataset = labels.read(data, layout)
+    dataset = labels.read(data, reading)
     tell(dataset.summary, *dataset.notes)
     scenario = threat.build(dataset.instances)
     tell(f"Defence: {defence}. Threat: {scenario.description}.")

@@ -88,12 +88,14 @@ def _numbers(
     if not fits[mark].all():
         raise refuse(
             fits[mark].idxmin(),
-            "is not a number like the rest; mend it, or name the column in --categorical",
+            "is not a number like the rest; mend it, or name the column in `categorical=`",
         )
     # 1,234 can be read both ways, and so can 1.234 where semicolons hint at decimal commas.
-    doubtful = values.str.contains("[.,]" if separator == ";" else ",")
-    if len(fits) == 2 and all(fit.all() for fit in fits.values()) and doubtful.any():
-        raise refuse(doubtful.idxmax(), "can be read two ways; give --decimal . or --decimal ,")
+    ambiguous = values.str.contains("[.,]" if separator == ";" else ",")
+    if len(fits) == 2 and all(fit.all() for fit in fits.values()) and ambiguous.any():
+        raise refuse(
+            ambiguous.idxmax(), "can be read two ways; give `decimal='.'` or `decimal=','`"
+        )
     if unit:
         notes.append(f"Read column {column!r} as numbers, without the {unit[0].strip()!r}.")
     plain = values.str.replace("[, ']" if mark == "." else "[. ']", "", regex=True)
@@ -118,6 +120,6 @@ def _merge_spellings(
     if (changed := merged != values).any():
         notes.append(
             f"In column {column!r}, read {listing(values[changed], 3)} as "
-            f"{listing(merged[changed], 3)}; --categorical keeps spellings apart."
+            f"{listing(merged[changed], 3)}; `categorical=` keeps spellings apart."
         )
     return merged

@@ -28,15 +28,15 @@ def decode_file(data: bytes, encoding: str | None, notes: list[str]) -> str:
     if encoding is None:
         text, used = decode(data)
         if not used.startswith("utf"):
-            notes.append(f"Not UTF-8, so read as {used}; --encoding names another.")
+            notes.append(f"Not UTF-8, so read as {used}; `encoding=` names another.")
         return text
     try:
         return _composed(data.decode(encoding).removeprefix("\ufeff"))
     except LookupError:
-        raise ValueError(f"--encoding {encoding!r} is not a known encoding") from None
+        raise ValueError(f"`encoding={encoding!r}` is not a known encoding") from None
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
-        raise ValueError(f"line {line} is not {encoding}; try another --encoding") from None
+        raise ValueError(f"line {line} is not {encoding}; try another `encoding=`") from None
 
 
 def _composed(text: str) -> str:

@@ -64,8 +64,8 @@ class _Source:
                 most = limits.MESSAGE_BYTES // limits.MIB
                 raise ValueError(f"line {line} has a value over the limit of {most} MiB") from None
             raise _QuoteError(
-                f"line {line} has a stray quote ({error}); --no-quotes reads quotes as ordinary "
-                "characters, and --quotes lets them enclose values all the same"
+                f"line {line} has a stray quote ({error}); `quotes=False` reads quotes as ordinary "
+                "characters, and `quotes=True` lets them enclose values all the same"
             ) from None
 
 
@@ -75,7 +75,7 @@ def read_delimited(text: str, layout: Layout, notes: list[str]) -> Cells:
         raise ValueError("the file is empty")
     if text.count("\0", 0, 4096) > min(len(text), 4096) / 8:
         raise ValueError(
-            "the file is not text; if it is UTF-16, give --encoding utf-16-le or utf-16-be"
+            "the file is not text; if it is UTF-16, give `encoding='utf-16-le'` or utf-16-be"
         )
     separator, skip_lines = layout.separator, layout.skip_lines or 0
     if layout.skip_lines is None and (hint := re.match(r"sep=(.)[\r\n]", text)):
@@ -83,7 +83,7 @@ def read_delimited(text: str, layout: Layout, notes: list[str]) -> Cells:
     source = _Source(text, skip_lines)
     separator = _SEPARATOR_NAMES.get(separator, separator) if separator else _find_separator(source)
     if len(separator) != 1 or separator in '"\r\n':
-        raise ValueError(f"--separator must be one character or 'tab', not {separator!r}")
+        raise ValueError(f"`separator=` must be one character or 'tab', not {separator!r}")
     quotes = layout.quotes
     if quotes is None:
         quotes = separator != "\t" or _tabs_are_quoted(source)
@@ -98,18 +98,20 @@ def read_delimited(text: str, layout: Layout, notes: list[str]) -> Cells:
     if titles := [cell for _, row in sample[:start] for cell in row if cell.strip()]:
         notes.append(
             f"Skipped the title above line {sample[start][0]}: {listing(titles, 3)}; "
-            "--skip-lines says where the table starts."
+            "`skip_lines=` says where the table starts."
         )
     filled = [(line, row) for line, row in sample[start:] if "".join(row).strip()]
     rows = [row for _, row in filled]
     header = has_header(rows) if layout.header is None else layout.header
     names, spills = _column_names(rows, header)
     if not header and layout.header is None:
-        notes.append("No header, so the columns are numbered; --header says the first row is one.")
+        notes.append(
+            "No header, so the columns are numbered; `header=True` says the first row is one."
+        )
     if header and len(rows) == 1:
-        raise ValueError("the table has no data rows; if its one row is data, give --no-header")
+        raise ValueError("the table has no data rows; if its one row is data, give `header=False`")
     if header and layout.header is None and len(names) == 1 and name_key(*names) not in TEXT_NAMES:
-        notes.append(f"Took {listing(names)} for a header; --no-header reads it as a row.")
+        notes.append(f"Took {listing(names)} for a header; `header=False` reads it as a row.")
     first_line = filled[0][0] + header
     body: Iterator[Record] = ((line, row) for line, row in records() if line >= first_line)
     if header and len(names) > 1:
@@ -217,7 +219,7 @@ def _fit_rows(
         if len(row) != width:
             raise ValueError(
                 f"line {line} has {counted(row, 'value')} ({listing(row, 2)}) where the table has "
-                f"{width}; mend it, or give --separator, --skip-lines or --no-quotes"
+                f"{width}; mend it, or give `separator=`, `skip_lines=` or `quotes=False`"
             )
         yield line, row
     if rejoined:

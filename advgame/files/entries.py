@@ -86,7 +86,7 @@ def select_inside(entries: list[Entry], inside: str) -> list[Entry]:
     chosen = [entry for entry in entries if wanted in f"/{entry.name}/"]
     if not chosen:
         places = dict.fromkeys("/".join(entry.folders[:2]) or entry.name for entry in entries)
-        raise ValueError(f"--inside {inside!r} matches nothing; it holds {listing(places)}")
+        raise ValueError(f"`inside={inside!r}` matches nothing; it holds {listing(places)}")
     return chosen
 
 

@@ -44,7 +44,7 @@ def data_files(entries: list[Entry], notes: list[str]) -> list[Entry]:
     if len(versions) > 1:
         notes.append(
             f"Read the {versions[0]!r} version of the messages; "
-            f"--inside picks {listing(versions[1:])} instead."
+            f"`inside=` picks {listing(versions[1:])} instead."
         )
         return select_inside(entries, versions[0])
     return entries

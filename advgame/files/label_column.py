@@ -17,14 +17,14 @@ def malicious_labels(
     if positive is not None:
         if label_key(positive) not in counts:
             raise ValueError(
-                f"--positive {str(positive)!r} is not in column {column!r}, "
+                f"`positive=` {str(positive)!r} is not in column {column!r}, "
                 f"which holds {listing(counts)}"
             )
         return {label_key(positive)}
     if set(counts) == {"-1", "1"} and counts["-1"] != counts["1"]:
         # Either sign marks the bad class in common use.
         rarer = min(counts, key=counts.__getitem__)
-        notes.append(f"Took {rarer}, the rarer class, as malicious; --positive names the other.")
+        notes.append(f"Took {rarer}, the rarer class, as malicious; `positive=` names the other.")
         return {rarer}
     truth_is_malicious = is_malicious_name(column) is not False
     verdicts = {
@@ -38,6 +38,6 @@ def malicious_labels(
     if None in verdicts.values():
         raise ValueError(
             f"cannot tell which of {listing(counts)} in column {column!r} is malicious; "
-            "name it with --positive"
+            "name it with `positive=`"
         )
     return {label for label, verdict in verdicts.items() if verdict}

@@ -20,8 +20,8 @@ class Layout:
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):
-            raise ValueError(f"--decimal is '.' or ',', not {self.decimal!r}")
+            raise ValueError(f"`decimal=` is '.' or ',', not {self.decimal!r}")
         if self.skip_lines is not None and self.skip_lines < 0:
-            raise ValueError(f"--skip-lines cannot be negative, got {self.skip_lines}")
+            raise ValueError(f"`skip_lines=` cannot be negative, got {self.skip_lines}")
         if isinstance(self.categorical, str) or isinstance(self.ignore, str):
             raise ValueError("categorical and ignore take a list of column names, not one string")

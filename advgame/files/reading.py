@@ -69,11 +69,11 @@ def read_dataset(
             labels = label_files(entries, positive)
             _check_two_classes(entries, labels)
             if text is not None or label is not None:
-                raise ValueError("it holds mail, which has no columns for --text or --label")
+                raise ValueError("it holds mail, which has no columns for `text=` or `label=`")
             dataset = mail_dataset(entries, labels, positive, encoding, progress, notes)
         if dataset.malicious.all() or not dataset.malicious.any():
             kind = "malicious" if dataset.malicious.any() else "legitimate"
-            raise ValueError(f"only one class: every row is {kind}; --positive names the other")
+            raise ValueError(f"only one class: every row is {kind}; `positive=` names the other")
         return replace(dataset, name=Path(os.path.abspath(path)).name, notes=tuple(notes))
 
 
@@ -129,7 +129,7 @@ def read_instances(
             if "column_1" in cells.frame and cells.label_is_last and not _are_numbered(columns):
                 raise ValueError(
                     f"it has no header, but the model reads {listing(columns, 3)} by name; add "
-                    "the names as a first row, or give --header if they are there"
+                    "the names as a first row, or give `header=True` if they are there"
                 )
             found = [find_column(cells.frame.columns, name) for name in columns]
             instances = typed_frame(cells, found, options, notes).set_axis(columns, axis="columns")
@@ -171,7 +171,7 @@ def _are_numbered(columns: Sequence[str]) -> bool:
 
 def _several_files(entries: list[Entry]) -> ValueError:
     names = listing(entry.name for entry in entries)
-    return ValueError(f"it holds several files ({names}); pick one with --inside")
+    return ValueError(f"it holds several files ({names}); pick one with `inside=`")
 
 
 def _check_two_classes(entries: list[Entry], labels: list[bool | None]) -> None:
@@ -183,7 +183,7 @@ def _check_two_classes(entries: list[Entry], labels: list[bool | None]) -> None:
     found = "no class" if set(labels) == {None} and len(places) > 1 else "only one class"
     raise ValueError(
         f"found {found} of mail in {listing(places)}; put it in folders or mbox files named "
-        "like ham and spam, or name the malicious folder with --positive"
+        "like ham and spam, or name the malicious folder with `positive=`"
     )
 
 
@@ -207,7 +207,7 @@ def _table_dataset(
         if ids := [name for name in features if _ID.search(name) and instances[name].is_unique]:
             notes.append(
                 f"Used {listing(ids)} as a feature, but it looks like an ID, which hides duplicate "
-                "rows; --ignore leaves it out."
+                "rows; `ignore=` leaves it out."
             )
     else:
         instances = as_text(cells.frame[text])

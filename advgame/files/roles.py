@@ -41,10 +41,10 @@ def find_label(cells: Cells, label: str | None) -> str:
     if len(candidates) == 1:
         return str(candidates[0])
     if frame.shape[1] == 1:
-        raise ValueError("there is only one column, so no label; if not, give --separator")
+        raise ValueError("there is only one column, so no label; if not, give `separator=`")
     raise ValueError(
         "cannot tell which column is the label; "
-        f"name one of {listing(candidates or frame.columns)} with --label"
+        f"name one of {listing(candidates or frame.columns)} with `label=`"
     )
 
 
@@ -93,8 +93,8 @@ def find_text(cells: Cells, features: Sequence[str], text: str | None) -> str | 
         return prose[0]
     if prose:
         raise ValueError(
-            f"free text ({listing(prose)}) stands beside other columns; --text COLUMN reads "
-            "only the text, --ignore COLUMN leaves it out, --categorical COLUMN keeps it as it is"
+            f"free text ({listing(prose)}) stands beside other columns; `text=` reads "
+            "only the text, `ignore=` leaves it out, `categorical=` keeps it as it is"
         )
     return None
 
@@ -109,7 +109,7 @@ def find_unlabelled_text(frame: pd.DataFrame, text: str | None) -> str:
     if len(candidates) > 1:
         raise ValueError(
             f"the model reads text; name the column that holds it, one of {listing(candidates)}, "
-            "with --text"
+            "with `text=`"
         )
     return str(candidates[0])
 

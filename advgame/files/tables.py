@@ -38,7 +38,7 @@ def read_cells(entry: Entry, layout: Layout, notes: list[str]) -> Cells:
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
         raise ValueError(
             f"the header repeats {listing(repeated)}; rename the columns, "
-            "or give --skip-lines or --no-header if that row is not the header"
+            "or give `skip_lines=` or `header=False` if that row is not the header"
         )
     ignored = [find_column(names, name) for name in layout.ignore]
     cells.frame = frame.set_axis(names, axis="columns").drop(columns=ignored)

@@ -205,3 +205,40 @@ def test_a_model_whose_classes_are_the_other_way_round_is_pointed_out(run, mail,
     code, _, err = run("mail.csv", "--model", "m.skops", "--reward", "1", *QUICK)
     assert code == 0
     assert ("check that its class 1 means" in err) == reverse
+
+
+@pytest.mark.parametrize("command", ["audit", "attack"])
+def test_a_reference_file_states_the_range_of_numbers(run, command):
+    frame = pd.DataFrame({"amount": np.linspace(0, 100, 60)})
+    frame["label"] = np.where(frame["amount"] > 50, "fraud", "legit")
+    skops.io.dump(LogisticRegression().fit(frame[["amount"]], frame["label"] == "fraud"), "m.skops")
+    frame.to_csv("all.csv", index=False)
+    frame.tail(20).to_csv("high.csv", index=False)
+    frame.tail(20).assign(label=["fraud", "legit"] * 10).to_csv("data.csv", index=False)
+
+    def evaded(reference):
+        arguments = ("data.csv", "--model", "m.skops", "--reference", reference, "--json")
+        code, out, err = run(*arguments, command=command)
+        assert code == 0, err
+        found = json.loads(out)
+        return (
+            found["outcomes"]["evaded"] if command == "audit" else sum(r["evaded"] for r in found)
+        )
+
+    assert evaded("all.csv") == (10 if command == "audit" else 20)
+    assert evaded("high.csv") == 0
+
+
+def test_a_reference_is_refused_for_text_and_never_overwritten(run):
+    pd.DataFrame({"n": [1, 2]}).to_csv("ranges.csv")
+    assert "the model reads text" in run("--reference", "ranges.csv")[2]
+    assert "would be overwritten" in run("--reference", "ranges.csv", "--csv", "ranges.csv")[2]
+
+
+def test_errors_and_notes_name_flags_instead_of_keywords(run, report):
+    texts, is_spam = synthetic_mail(60)
+    frame = pd.DataFrame({"text": texts, "label": np.where(is_spam, "spam", "ham")})
+    frame.assign(text="é " + frame["text"]).to_csv("mail.csv", index=False, encoding="cp1252")
+    assert "; --encoding names another" in report("mail.csv", *QUICK)["data"]
+    assert "; --encoding names another" in run("mail.csv", "--defence", "none", command="train")[2]
+    assert "--positive 'junk' is not in" in run("mail.csv", "--positive", "junk")[2]

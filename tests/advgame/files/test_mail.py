@@ -46,13 +46,13 @@ def test_lingspam_versions_are_never_merged(tmp_path):
     assert data.instances == ["bare"] * 3
     assert data.malicious.tolist() == [False, True, False]
     assert [test.tolist() for _, test in data.given_folds()] == [[0], [2], [1]]
-    assert "--inside picks 'lemm_stop'" in data.description
+    assert "`inside=` picks 'lemm_stop'" in data.description
     assert read_dataset(tmp_path, inside="lemm_stop").instances == ["lemm_stop"] * 3
 
 
 def test_positive_names_a_folder(tmp_path):
     folder(tmp_path, {"ads/1": "a", "work/2": "b", "home/3": "c"})
-    with pytest.raises(ValueError, match=r"no class of mail.*--positive"):
+    with pytest.raises(ValueError, match=r"no class of mail.*`positive=`"):
         read_dataset(tmp_path)
     assert labelled(read_dataset(tmp_path, positive="Ads")) == {"a": True, "b": False, "c": False}
 
@@ -62,7 +62,7 @@ def test_positive_names_a_folder(tmp_path):
     [
         ({}, "is empty"),
         ({"ham/1": "a", "ham/2": "b"}, "only one class"),
-        ({"a.csv": "", "b.csv": ""}, "several files.*--inside"),
+        ({"a.csv": "", "b.csv": ""}, "several files.*`inside=`"),
         ({"ham/1": "a", "spam/more.zip": ""}, "holds archives"),
     ],
 )

@@ -110,7 +110,7 @@ def test_stray_quotes_in_tsv_swallow_no_rows(write):
 def test_stray_quotes_in_csv_name_the_line_and_the_option(write):
     texts = [TEXTS[0], '"Hi there', 'a 9 inch pan, 9"', *TEXTS[3:]]
     path = write(messages(",", texts))
-    with pytest.raises(ValueError, match=r"line 2 has a stray quote.*--no-quotes"):
+    with pytest.raises(ValueError, match=r"line 2 has a stray quote.*`quotes=False`"):
         read_dataset(path)
     assert read_dataset(path, quotes=False).instances == texts
 
@@ -151,21 +151,21 @@ def test_which_class_is_malicious(write, column, labels, options, expected):
     [
         ("", {}, "is empty"),
         ("size,label\n", {}, "no data rows"),
-        ("size,label\n1,a\n2,b\n", {}, "'a', 'b'.*--positive"),
+        ("size,label\n1,a\n2,b\n", {}, "'a', 'b'.*`positive=`"),
         ("size,label\n1,spam\n2,spam\n", {}, "only one class"),
         ("size,label\n1,spam\n2,\n3,ham\n", {}, "line 3 has no label"),
         ("size,label\n1,spam\n2,ham,x\n3,ham\n", {}, "line 3 has 3 values"),
-        ("a,b,c\n0,1,5\n1,0,6\n1,1,7\n", {}, "'a', 'b' with --label"),
+        ("a,b,c\n0,1,5\n1,0,6\n1,1,7\n", {}, "'a', 'b' with `label=`"),
         ("a,a,label\n1,2,spam\n3,4,ham\n", {}, "repeats 'a'"),
         (CSV, {"label": "lable"}, "did you mean 'label'"),
         (CSV, {"positive": "bad"}, "'bad' is not in column 'label'"),
         (CSV, {"encoding": "ascii"}, r"line \d+ is not ascii"),
         (CSV, {"encoding": "klingon"}, "not a known encoding"),
         (CSV, {"separator": "::"}, "one character"),
-        (CSV.encode("utf-16-le"), {}, "--encoding utf-16-le"),
+        (CSV.encode("utf-16-le"), {}, "`encoding='utf-16-le'`"),
         (CSV + "web,fire,no,no,1,1,1,lots,fraud\n", {}, "line 42, column 'amount': 'lots'"),
-        ('n,label\n"1,234",spam\n12,ham\n', {}, "line 2, column 'n'.*--decimal"),
-        (TABLE.assign(story=synthetic_mail(40)[0]).to_csv(), {}, "'story'.*--text.*--ignore"),
+        ('n,label\n"1,234",spam\n12,ham\n', {}, "line 2, column 'n'.*`decimal=','`"),
+        (TABLE.assign(story=synthetic_mail(40)[0]).to_csv(), {}, "'story'.*`text=`.*`ignore=`"),
     ],
     ids=lambda value: str(value)[:20],
 )
@@ -268,7 +268,7 @@ def test_an_id_among_the_features_is_pointed_out(write):
 def test_a_first_message_is_never_taken_for_a_header_in_silence(write):
     assert "'free prize' for a header" in read_instances(write("free prize\nlunch\n")).notes[0]
     assert read_instances(write("text\nlunch\n")).notes == ()
-    with pytest.raises(ValueError, match="--no-header"):
+    with pytest.raises(ValueError, match="`header=False`"):
         read_instances(write("win cash now\n"))
 
 
