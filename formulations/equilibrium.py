@@ -6,6 +6,8 @@ import numpy as np
 import pulp
 from numpy.typing import NDArray
 
+from formulations.validation import Floats
+
 MAX_GAME_MOVES = 10_000_000
 
 
@@ -21,11 +23,11 @@ class ClassificationGame:
         the share `price[k]` of the reward. Every origin has a move, if only that of staying.
     """
 
-    block_stake: NDArray[np.float64]
-    miss_stake: NDArray[np.float64]
+    block_stake: Floats
+    miss_stake: Floats
     origin: NDArray[np.intp]
     target: NDArray[np.intp]
-    price: NDArray[np.float64]
+    price: Floats
 
     def __post_init__(self) -> None:
         size = len(self.block_stake)

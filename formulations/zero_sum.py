@@ -4,7 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 import pulp
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
+
+from formulations.validation import Floats
 
 MAX_PAYOFFS = 10_000_000
 
@@ -40,7 +42,7 @@ def opponent_types_program(games: Sequence[ArrayLike], prior: Sequence[float]) -
     return _maximin_program({f"_{t}": (matrix, prior[t]) for t, matrix in enumerate(matrices)})
 
 
-def is_program_of(payoffs: NDArray[np.float64], program: pulp.LpProblem) -> bool:
+def is_program_of(payoffs: Floats, program: pulp.LpProblem) -> bool:
     """Whether `program` is `zero_sum_program(payoffs)`, perhaps with more after it."""
     n_rows, n_columns = payoffs.shape
     variables, rows = program.variables(), program.constraints()
@@ -56,7 +58,7 @@ def is_program_of(payoffs: NDArray[np.float64], program: pulp.LpProblem) -> bool
     )
 
 
-def payoff_matrix(payoffs: ArrayLike) -> NDArray[np.float64]:
+def payoff_matrix(payoffs: ArrayLike) -> Floats:
     """`payoffs` as a finite matrix of a size that can be solved."""
     try:
         matrix = np.asarray(payoffs)
@@ -78,7 +80,7 @@ def payoff_matrix(payoffs: ArrayLike) -> NDArray[np.float64]:
     return matrix
 
 
-def _maximin_program(types: dict[str, tuple[NDArray[np.float64], float]]) -> pulp.LpProblem:
+def _maximin_program(types: dict[str, tuple[Floats, float]]) -> pulp.LpProblem:
     program = pulp.LpProblem("zero_sum_game", pulp.LpMaximize)
     n_rows = len(next(iter(types.values()))[0])
     row = program.add_variable_matrix("row", range(n_rows), lowBound=0)

@@ -8,9 +8,8 @@ from collections.abc import Callable, Iterator
 from itertools import product
 
 import numpy as np
-from numpy.typing import NDArray
 
-type Floats = NDArray[np.float64]
+from formulations.validation import Floats
 
 _DECADES_A_STEP = 2
 _MAX_STEPS = 5

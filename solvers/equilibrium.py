@@ -8,9 +8,8 @@ import pulp
 from numpy.typing import NDArray
 
 from formulations.equilibrium import ClassificationGame, equilibrium_program
+from formulations.validation import Floats
 from solvers.highs import run_highs, seconds_allowed
-
-type Floats = NDArray[np.float64]
 
 TIME_LIMIT = 600.0
 _TOLERANCE = 1e-9

@@ -3,15 +3,16 @@
 from fractions import Fraction
 
 import numpy as np
-from numpy.typing import NDArray
+
+from formulations.validation import Floats
 
 _MAX_PAYOFFS = 2_500
 _MAX_BITS = 6_000
 
 
 def exact_strategies(
-    payoffs: NDArray[np.float64],
-) -> tuple[NDArray[np.float64], NDArray[np.float64]] | None:
+    payoffs: Floats,
+) -> tuple[Floats, Floats] | None:
     """Both equilibrium strategies, correctly rounded, or None if that would take too long.
 
     With the payoffs made positive, the column player's program is: maximise sum(y) subject to

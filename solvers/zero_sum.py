@@ -7,6 +7,7 @@ import numpy as np
 import pulp
 from numpy.typing import ArrayLike, NDArray
 
+from formulations.validation import Floats
 from formulations.zero_sum import (
     is_program_of,
     opponent_types_program,
@@ -16,8 +17,6 @@ from formulations.zero_sum import (
 from solvers.clipping import clipped_answers
 from solvers.highs import run_highs
 from solvers.rational_simplex import exact_strategies
-
-type Floats = NDArray[np.float64]
 
 _TOLERANCE = 1e-9
 _WORST_ACCEPTED = 1e-7

@@ -1,6 +1,6 @@
 """The equilibrium on the distinct instances of a data set, with costs from a threat."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -29,6 +29,8 @@ from advgame.threats.moves import DEFAULT_REWARD, check_threat
 from formulations.equilibrium import require_solvable
 from solvers.equilibrium import TIME_LIMIT
 
+type Instances = Sequence[str] | pd.DataFrame | sparse.sparray | sparse.spmatrix | ArrayLike
+
 MAX_PAIRS = 100_000_000
 _BLOCK_PAIRS = 250_000
 
@@ -37,29 +39,29 @@ _BLOCK_PAIRS = 250_000
 class EmpiricalEquilibrium(NashEquilibrium):
     """A `NashEquilibrium` over `instances`: the distinct ones, in order of first appearance."""
 
-    instances: Any
+    instances: Instances
 
-    def flag_chance_of(self, instances: Any) -> Floats:
+    def flag_chance_of(self, instances: Instances) -> Floats:
         """The chance of flagging each row. One never seen is never innocent, so it is flagged."""
         size = len(self.flag_chance)
         numbers = _number(_joined(self.instances, _as_instances(instances)))[size:]
         return np.append(self.flag_chance, 1.0)[np.minimum(numbers, size)]
 
-    def flags(self, instances: Any, random_state: int | None = None) -> Flags:
+    def flags(self, instances: Instances, random_state: int | None = None) -> Flags:
         """Draw the classifier's decision for each row; unpredictably, unless seeded."""
         chance = self.flag_chance_of(instances)
         return np.random.default_rng(random_state).random(len(chance)) < chance
 
 
 def empirical_equilibrium(
-    instances: Any,
+    instances: Instances,
     y: ArrayLike,
     threat: Threat,
     reward: float | str | None = None,
     utilities: Utilities | None = None,
     *,
     sample_weight: ArrayLike = 1,
-    pos_label: Any = None,
+    pos_label: Hashable = None,
     feature_names: Sequence[str] | None = None,
     time_limit: float | None = TIME_LIMIT,
 ) -> EmpiricalEquilibrium:

@@ -32,14 +32,14 @@ class NashEquilibrium:
     innocent: Floats
     malicious: Floats
     flag_chance: Floats
-    strategy: Any
+    strategy: sparse.csr_array
     classifier_utility: float
     adversary_utility: float
     classifier_regret: float
     adversary_regret: float
     game: ClassificationGame
 
-    def to_frame(self) -> Any:
+    def to_frame(self) -> pd.DataFrame:
         """A line per instance: its traffic, malicious traffic after edits, and `flag_chance`."""
         return pd.DataFrame(
             {
@@ -61,7 +61,7 @@ class NashEquilibrium:
 def nash_equilibrium(
     innocent: ArrayLike,
     malicious: ArrayLike,
-    costs: Any,
+    costs: ArrayLike | sparse.sparray | sparse.spmatrix,
     reward: ArrayLike = DEFAULT_REWARD,
     utilities: Utilities | None = None,
     *,

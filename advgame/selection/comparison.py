@@ -1,13 +1,15 @@
 """The worst case of a fitted selector and of its alternatives, on data that none has seen."""
 
 from collections import Counter, defaultdict
-from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
+from advgame.core.arrays import Indices
 from advgame.core.instances import take
 from advgame.selection.game import SelectionGame
+from advgame.selection.groups import Table
 from advgame.selection.measurement import MeasuredPayoffs, Trial, take_columns
 from advgame.selection.selector import StrategicSelector
 from advgame.selection.strategies import Mix, Strategy
@@ -20,17 +22,23 @@ _SAMPLED_CHOICES = 32
 
 def compare_selections(
     selector: StrategicSelector,
-    X_train: Any,
-    y_train: Any,
-    X_test: Any,
-    y_test: Any,
+    X_train: Table,
+    y_train: ArrayLike,
+    X_test: Table,
+    y_test: ArrayLike,
     budget: int = 600,
 ) -> pd.DataFrame:
     """Quality on the test rows when an attacker who knows the defence poisons the training rows.
 
-    There is a row for the fitted `selector`'s equilibrium, uniform play, the best fixed choice
-    and a model on all features. The columns are `clean`, `worst_case`, its standard `error`, and
-    `exact`: whether every attack was tried, or only as many as `budget` fits a defence allow.
+    Parameters
+    ----------
+    selector : fitted on `X_train` and `y_train`.
+    budget : the fits to spend on attacking each defence.
+
+    Returns
+    -------
+    A row for the selector's equilibrium, uniform play, the best fixed choice and a model on all
+    features, with `clean`, `worst_case`, its standard `error`, and `exact` (every attack tried).
 
     >>> from sklearn.linear_model import LogisticRegression
     >>> signal = np.random.default_rng(0).normal(size=600)
@@ -85,7 +93,7 @@ def _uniform_play(game: SelectionGame, rng: np.random.Generator) -> Mix:
     return {choice: count / _SAMPLED_CHOICES for choice, count in counts.items()}
 
 
-def _jackknife_variance(payoffs: MeasuredPayoffs, mix: Mix, attack: Mix, block: Any) -> float:
+def _jackknife_variance(payoffs: MeasuredPayoffs, mix: Mix, attack: Mix, block: Indices) -> float:
     """The variance over test sets, from leaving out each block of rows; it suits any score."""
     weights: dict[Trial, float] = defaultdict(float)
     for choice, chance in mix.items():

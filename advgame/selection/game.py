@@ -20,10 +20,13 @@ DEFAULT_BUDGET = 100_000
 class SelectionGame(Game):
     """The learner picks an algorithm and one feature a group; the attacker, one feature a group.
 
-    `payoff(choice, tampering)` takes two `Strategy` values and is what the learner maximises.
-    `groups` partitions the columns, by position or by name; `names` gives the columns' order if it
-    is not that of the groups. The attacker is one of `attackers`, drawn by their priors; by
-    default there is one, who reaches everything.
+    Parameters
+    ----------
+    groups : a partition of the columns, by position or by name.
+    payoff : what the learner maximises, from its `Strategy` and the attacker's.
+    attackers : types, drawn by their priors; by default one, who reaches everything.
+    n_learners : how many algorithms the learner can pick from.
+    names : the columns in order, if that is not the order of the groups.
 
     >>> def payoff(choice, tampering):
     ...     return 0.5 if choice.features == tampering.features else 0.9
@@ -118,14 +121,15 @@ class SelectionGame(Game):
             attack[tampering] = attack.get(tampering, 0) + chance
         return attack
 
-    def tampering(self, seen: Any) -> Strategy:
+    def tampering(self, seen: Strategy | Sequence[Hashable] | Hashable) -> Strategy:
         """Tampered columns as a `Strategy`, by default of the first type that reaches them all."""
         kinds: Sequence[int] = range(len(self.prior))
         if isinstance(seen, Strategy):
             if seen.kind not in kinds:
                 raise ValueError(f"unknown attacker type {seen.kind!r}")
-            seen, kinds = seen.features, [seen.kind]
-        features = sorted(set(self.columns.positions([seen] if np.isscalar(seen) else seen)))
+            kinds, seen = [seen.kind], seen.features
+        columns: Any = [seen] if np.isscalar(seen) else seen
+        features = sorted(set(self.columns.positions(columns)))
         for kind in kinds:
             if self.tamperings[kind].features.issuperset(features):
                 return Strategy(tuple(features), kind)

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy import sparse
 from scipy.cluster.hierarchy import cut_tree, linkage
 from scipy.spatial.distance import squareform
@@ -17,6 +18,8 @@ from advgame.core.arrays import Floats, Indices
 from advgame.core.instances import canonical_csr, take
 from advgame.core.names import require_known
 
+type Table = pd.DataFrame | sparse.sparray | sparse.spmatrix | ArrayLike
+
 MAX_COLUMNS = 10_000
 _SAMPLED_ROWS = 10_000
 _BINS = 10
@@ -24,18 +27,22 @@ _COMMON_VALUES = 50
 
 
 def correlated_groups(
-    X: Any, min_correlation: float = 0.6, n_groups: int | None = None
+    X: Table, min_correlation: float = 0.6, n_groups: int | None = None
 ) -> list[list[int]]:
     """Partition the columns of `X` (rows, columns) by average-linkage clustering.
 
-    Groups merge while their mean correlation is at least `min_correlation`, or, if `n_groups`
-    is given, until that many are left. Numbers are compared by rank correlation and categories
-    by Cramér's V. A constant column correlates with nothing. Returns column positions.
+    Numbers are compared by rank correlation and categories by Cramér's V. A constant column
+    correlates with nothing. The groups hold column positions.
+
+    Parameters
+    ----------
+    min_correlation : groups merge while their mean correlation is at least this.
+    n_groups : if given, they merge until this many are left instead.
 
     >>> correlated_groups([[1, 5, -2], [2, 1, -4], [3, 1, -6], [4, 5, -8]])
     [[0, 2], [1]]
     """
-    table = X if sparse.issparse(X) else pd.DataFrame(X)
+    table: Any = X if sparse.issparse(X) else pd.DataFrame(X)
     n_columns = table.shape[1]
     if not 0 < min_correlation <= 1:
         raise ValueError(f"min_correlation must be above 0 and at most 1, not {min_correlation}")

@@ -8,8 +8,10 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, MetaEstimatorMixin, clone, is_classifier
 from sklearn.metrics import accuracy_score, check_scoring, r2_score
+from sklearn.model_selection import BaseCrossValidator
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
@@ -19,8 +21,8 @@ from advgame.core.instances import take
 from advgame.selection.additive import partition_game
 from advgame.selection.draws import draw_rows, seed_from, seeded
 from advgame.selection.game import SelectionGame
-from advgame.selection.groups import Columns, correlated_groups
-from advgame.selection.measurement import Fold, MeasuredPayoffs, take_columns
+from advgame.selection.groups import Columns, Table, correlated_groups
+from advgame.selection.measurement import Fold, MeasuredPayoffs, Scorer, take_columns
 from advgame.selection.payoffs import check_budget
 from advgame.selection.poisoning import Attack, OneFeatureAttack
 from advgame.selection.rewards import Reward, named_reward
@@ -44,15 +46,24 @@ def _all_have(method: str) -> Callable[["StrategicSelector"], bool]:
 class StrategicSelector(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
     """Learn from one column of each correlated group, chosen so that tampering hurts least.
 
-    `estimator` is a classifier or a regressor, or a list of them to mix between. `groups`
-    partitions the columns, by name or position; by default they are found at `min_correlation`.
-    `attack` tampers with a training column (default: `OneFeatureAttack()`), on behalf of
-    `attackers`. Payoffs are the `reward` of `scoring` on the `cv` folds, from at most `max_fits`
-    fits. With a `random_state`, a given row always meets the same learner; without one, every
-    call draws afresh from the operating system's entropy.
+    Parameters
+    ----------
+    estimator : a classifier or a regressor, or a list of them to mix between.
+    groups : a partition of the columns, by name or position.
+    min_correlation : for `correlated_groups`, which finds the groups if none are given.
+    attack : how a training column is tampered with; by default `OneFeatureAttack()`.
+    attackers : the attacker's types; by default one, who reaches every column.
+    reward, scoring, cv : a payoff is the `reward` of `scoring` on the `cv` folds.
+    method : as for `SelectionGame.solve`.
+    max_fits : the most fits to spend on payoffs.
+    n_jobs, progress : fits to run at once, and whether a terminal shows their progress.
+    random_state : with one, a given row always meets the same learner; without, every call draws
+        afresh from the operating system's entropy.
 
-    Fitted: `groups_`, `solution_`, `n_fits_`, and for each learner in the support `choices_`,
-    `probabilities_` and `estimators_`.
+    Attributes
+    ----------
+    groups_, solution_, n_fits_ : the partition, the game's `Solution`, and the fits that it took.
+    choices_, probabilities_, estimators_ : an entry for each learner that is played.
 
     >>> from sklearn.linear_model import LogisticRegression
     >>> signal = np.random.default_rng(0).normal(size=300)
@@ -64,15 +75,15 @@ class StrategicSelector(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc
 
     def __init__(
         self,
-        estimator: Any,
+        estimator: BaseEstimator | Sequence[BaseEstimator],
         groups: Sequence[Sequence[Hashable]] | None = None,
         *,
         min_correlation: float = 0.6,
         attack: Attack | None = None,
         attackers: Sequence[Attacker] | None = None,
         reward: str | Reward = "quality",
-        scoring: Any = None,
-        cv: Any = 3,
+        scoring: str | Scorer | None = None,
+        cv: int | BaseCrossValidator | Iterable[tuple[Indices, Indices]] = 3,
         method: str = "auto",
         max_fits: int = 4000,
         n_jobs: int | None = None,
@@ -93,7 +104,7 @@ class StrategicSelector(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc
         self.progress = progress
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Table, y: ArrayLike) -> Self:
         """Measure and solve the game on `X` (rows, columns), and train the learners it plays."""
         X, y = checked_rows(self, X, y, reset=True)
         if self.groups is None:
@@ -108,7 +119,7 @@ class StrategicSelector(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc
         return self._solve(*self._training_game(X, y), X, y)
 
     def update(
-        self, X: Any, y: Any, observations: Iterable[Observation], weight: float = 0.5
+        self, X: Table, y: ArrayLike, observations: Iterable[Observation], weight: float = 0.5
     ) -> Self:
         """Move payoffs `weight` of the way to the quality seen in service, and solve again.
 
@@ -131,7 +142,7 @@ class StrategicSelector(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc
             payoffs.observe(choice, quality, attack, tampered is not None, weight)
         return self._solve(game, payoffs, X, y)
 
-    def respond(self, X: Any, y: Any, frequencies: Mapping[Any, float]) -> Self:
+    def respond(self, X: Table, y: ArrayLike, frequencies: Mapping[Any, float]) -> Self:
         """Deploy the best single choice against the attacks seen: {tampered columns: count}.
 
         This gives up the equilibrium's guarantee; `solution_.lower` is what is left of it.
@@ -154,23 +165,23 @@ class StrategicSelector(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc
         )
         return self._deploy(solution, payoffs, X, y)
 
-    def draw(self, X: Any) -> Indices:
+    def draw(self, X: Table) -> Indices:
         """For each row, the index in `estimators_` of a learner drawn to answer it."""
         return self._draw(checked_table(self, X))
 
-    def predict(self, X: Any) -> Values:
+    def predict(self, X: Table) -> Values:
         """Each row's prediction by a learner drawn for that row."""
         return self._answer("predict", X)
 
     @available_if(_all_have("predict_proba"))  # type: ignore[untyped-decorator]
-    def predict_proba(self, X: Any) -> Floats:
+    def predict_proba(self, X: Table) -> Floats:
         return self._answer("predict_proba", X)
 
     @available_if(_all_have("decision_function"))  # type: ignore[untyped-decorator]
-    def decision_function(self, X: Any) -> Floats:
+    def decision_function(self, X: Table) -> Floats:
         return self._answer("decision_function", X)
 
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+    def score(self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """Accuracy, or R² for a regressor, of `predict`."""
         metric = accuracy_score if is_classifier(self) else r2_score
         return float(metric(y, self.predict(X), sample_weight=sample_weight))
@@ -212,14 +223,14 @@ class StrategicSelector(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc
         game = SelectionGame(self.groups_, payoffs, attackers, len(learners), columns.names)
         return game, payoffs
 
-    def _training_game(self, X: Any, y: Values) -> tuple[SelectionGame, MeasuredPayoffs]:
+    def _training_game(self, X: Table, y: Values) -> tuple[SelectionGame, MeasuredPayoffs]:
         check_budget(self.max_fits, "max_fits")
         splits = held_out_splits(X, y, self.cv, is_classifier(self), self._seed)
         game, payoffs = self.measured_game(splits, self.reward)
         payoffs.known, payoffs.corrections = map(dict, self._measured)
         return game, payoffs
 
-    def _solve(self, game: SelectionGame, payoffs: MeasuredPayoffs, X: Any, y: Any) -> Self:
+    def _solve(self, game: SelectionGame, payoffs: MeasuredPayoffs, X: Table, y: ArrayLike) -> Self:
         budget = self.max_fits // payoffs.n_folds
         if budget < 2:
             raise ValueError(f"max_fits={self.max_fits} is too few to measure a single payoff")
@@ -228,7 +239,7 @@ class StrategicSelector(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc
         solution = game.solve(self.method, budget, self._seed, self.progress)
         return self._deploy(solution, payoffs, X, y)
 
-    def _deploy(self, solution: Solution, payoffs: MeasuredPayoffs, X: Any, y: Any) -> Self:
+    def _deploy(self, solution: Solution, payoffs: MeasuredPayoffs, X: Table, y: ArrayLike) -> Self:
         self.estimators_ = [
             clone(payoffs.learners[kind]).fit(take_columns(X, features), y)
             for features, kind in solution.mix
@@ -239,10 +250,10 @@ class StrategicSelector(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc
         self._measured = payoffs.known, payoffs.corrections
         return self
 
-    def _draw(self, X: Any) -> Indices:
+    def _draw(self, X: Table) -> Indices:
         return draw_rows(X, self.probabilities_, None if self.random_state is None else self._seed)
 
-    def _answer(self, method: str, X: Any) -> Values:
+    def _answer(self, method: str, X: Table) -> Values:
         X = checked_table(self, X)
         drawn = self._draw(X)
         answers = []

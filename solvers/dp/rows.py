@@ -10,7 +10,7 @@ from solvers.dp.bounds import lower_bound
 from solvers.dp.decimals import common_unit, from_decimal, to_decimal
 from solvers.dp.dominance import count_betters
 from solvers.dp.menu import Menu, MoveArrays, order_menu, write_menu
-from solvers.dp.scaling import best_is_under, layout_of, scale_window
+from solvers.dp.scaling import best_is_under, limb_ends, scale_window
 from solvers.dp.search import pick_best, relax, search
 from solvers.dp.sorting import ITEM, KEY, sort_items
 from solvers.dp.tabulation import tabulate
@@ -145,7 +145,7 @@ def _optimise(
             ready = scale_window(space, gap, unit)
         if ready != DONE:
             return ready
-        clear(table, BEST, layout_of(frame))
+        clear(table, BEST, limb_ends(frame))
         table[BEST, COST] = _ABOVE_ANY_COST
         if not relax(space):
             return NO_CAMOUFLAGE
@@ -185,7 +185,7 @@ def _verdict(space: Workspace, budget: float, unit: tuple[int, int]) -> tuple[in
     """The status, cost and lower bound that BEST amounts to under `budget`."""
     frame, table = space.frame[0], space.table
     if best_is_under(table, frame, budget):
-        cost = cost_as_float(table, BEST, frame.cost_exponent, layout_of(frame))
+        cost = cost_as_float(table, BEST, frame.cost_exponent, limb_ends(frame))
         if frame.is_proved:
             return _OPTIMAL, cost, cost
         return _FEASIBLE, cost, lower_bound(table, frame, unit)

@@ -9,7 +9,7 @@ from solvers.dp.wide import (
     COST_LIMB_DIGITS,
     GAIN_LIMB_BITS,
     TAIL,
-    Layout,
+    LimbEnds,
     add,
     clear,
     compare_cost,
@@ -25,7 +25,7 @@ _LOWEST_GAIN_EXPONENT = -500
 
 
 @subkernel
-def layout_of(frame: Any) -> Layout:
+def limb_ends(frame: Any) -> LimbEnds:
     return frame.cost_end, frame.gain_end
 
 
@@ -47,29 +47,29 @@ def scale_window(space: Workspace, gap: float, unit: tuple[int, int]) -> int:
     )
     if frame.gain_end > table.shape[1]:
         return NEEDS_COLUMNS
-    layout = layout_of(frame)
+    ends = limb_ends(frame)
 
-    clear(table, FLOOR, layout)
+    clear(table, FLOOR, ends)
     for index in range(frame.groups):
         group = space.groups[index]
-        clear(table, group.none, layout)
+        clear(table, group.none, ends)
         for row in range(group.none + 1, group.high + 1):
             choice = space.choices[row]
-            clear(table, row, layout)
+            clear(table, row, ends)
             if group.is_run and row > group.none + 1:
-                add(table, row, row - 1, group.none + 1, layout)
+                add(table, row, row - 1, group.none + 1, ends)
                 continue
             if choice.cost_digits:
                 shift = choice.cost_exponent - cost_exponent
-                place_cost(table, row, choice.cost_digits, shift, layout)
-            place_gain(table, row, choice.gain_digits, choice.gain_exponent - gain_exponent, layout)
+                place_cost(table, row, choice.cost_digits, shift, ends)
+            place_gain(table, row, choice.gain_digits, choice.gain_exponent - gain_exponent, ends)
         group.base = group.pick = group.low
         space.choices[group.none].group = index
         if group.low > group.none:
-            add(table, FLOOR, FLOOR, group.low, layout)
+            add(table, FLOOR, FLOOR, group.low, ends)
     digits, exponent = to_binary(gap)
-    clear(table, GOAL, layout)
-    place_gain(table, GOAL, digits, exponent - gain_exponent, layout)
+    clear(table, GOAL, ends)
+    place_gain(table, GOAL, digits, exponent - gain_exponent, ends)
 
     limb_cost = power_of_ten(cost_exponent)
     slope_factor = math.ldexp(limb_cost, -gain_exponent)
@@ -87,8 +87,8 @@ def best_is_under(table: Integers, frame: Any, budget: float) -> bool:
     """Whether BEST costs less than `budget`, exactly."""
     if budget == 0 or budget > 2 * frame.total_cost:
         return budget > 0
-    layout = layout_of(frame)
+    ends = limb_ends(frame)
     digits, exponent = to_decimal(budget)
-    clear(table, TRIAL, layout)
-    place_cost(table, TRIAL, digits, exponent - frame.cost_exponent, layout)
-    return compare_cost(table, BEST, TRIAL, layout) < 0
+    clear(table, TRIAL, ends)
+    place_cost(table, TRIAL, digits, exponent - frame.cost_exponent, ends)
+    return compare_cost(table, BEST, TRIAL, ends) < 0

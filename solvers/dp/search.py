@@ -18,7 +18,7 @@ from solvers.dp.bounds import (
     prepare_proof,
 )
 from solvers.dp.menu import Records
-from solvers.dp.scaling import layout_of
+from solvers.dp.scaling import limb_ends
 from solvers.dp.states import (
     NO_CHOICE,
     ROOT_LINK,
@@ -54,7 +54,7 @@ def relax(space: Workspace) -> bool:
     Returns False if all the steps together fall short of the goal.
     """
     frame, table, groups, steps = space.frame[0], space.table, space.groups, space.steps
-    layout = layout_of(frame)
+    ends = limb_ends(frame)
     frame.found = frame.tied = False
     frame.nodes = frame.gain_unit = 0
     frame.cut_slope = frame.cut_intercept = frame.slope = 0.0
@@ -62,7 +62,7 @@ def relax(space: Workspace) -> bool:
     for index in range(frame.steps):
         group = groups[steps[index].group]
         group.base, group.is_open = group.low, group.low < group.high
-    copy(table, BASE, FLOOR, layout)
+    copy(table, BASE, FLOOR, ends)
     offer(table, frame, BASE, ROOT_LINK, NO_CHOICE)
 
     for index in range(frame.steps):
@@ -71,16 +71,16 @@ def relax(space: Workspace) -> bool:
         if not group.is_open or step.choice <= group.base:
             continue
         if step.choice <= group.high:
-            subtract(table, TRIAL, BASE, group.base, layout)
-            add(table, TRIAL, TRIAL, step.choice, layout)
-            if compare_gain(table, TRIAL, GOAL, layout) < 0:
-                copy(table, BASE, TRIAL, layout)
+            subtract(table, TRIAL, BASE, group.base, ends)
+            add(table, TRIAL, TRIAL, step.choice, ends)
+            if compare_gain(table, TRIAL, GOAL, ends) < 0:
+                copy(table, BASE, TRIAL, ends)
                 group.base = step.choice
                 continue
         frame.split, frame.slope = index, step.slope
         for choice in range(group.base + 1, group.high + 1):
-            subtract(table, TRIAL, BASE, group.base, layout)
-            add(table, TRIAL, TRIAL, choice, layout)
+            subtract(table, TRIAL, BASE, group.base, ends)
+            add(table, TRIAL, TRIAL, choice, ends)
             if offer(table, frame, TRIAL, ROOT_LINK, choice):
                 break
         return True
@@ -93,7 +93,7 @@ def search(space: Workspace, first_will_do: bool) -> int:
     """Improve BEST from the relaxation until it is optimal, or with `first_will_do` is matched."""
     frame, table, groups, steps = space.frame[0], space.table, space.groups, space.steps
     lists = len(space.choices)
-    copy(table, lists, BASE, layout_of(frame))
+    copy(table, lists, BASE, limb_ends(frame))
     table[lists, LINK] = ROOT_LINK
     states = (lists, lists + 1)
     up, down = _next_open(groups, steps, frame.steps, frame.split, frame.split - 1)
@@ -178,7 +178,7 @@ def _vary(
         out = lists
         while out == states[0] or out == merged[0]:
             out += frame.list_size
-        subtract(table, CHANGE, choice, group.base, layout_of(frame))
+        subtract(table, CHANGE, choice, group.base, limb_ends(frame))
         merged = out, merge_states(table, nodes, frame, merged, states, out, choice, aims, slopes)
         if merged[1] < 0 or frame.work > frame.allowance:
             return out, -1
@@ -194,7 +194,7 @@ def _pair(space: Workspace, states: Span, first_will_do: bool) -> None:
     Where many camouflages meet the bound, this finds one long before the core would.
     """
     frame, table = space.frame[0], space.table
-    layout, aims = layout_of(frame), aims_of(table, frame)
+    ends, aims = limb_ends(frame), aims_of(table, frame)
     for turn in range(frame.steps):
         upward = frame.split + turn < frame.steps
         step = space.steps[frame.split + turn if upward else frame.steps - 1 - turn]
@@ -210,8 +210,8 @@ def _pair(space: Workspace, states: Span, first_will_do: bool) -> None:
         row = first_with_gain(table, states, table[GOAL, GAIN] - extra_gain)
         if row == states[1] or table[row, COST] + extra_cost > table[BEST, COST]:
             continue
-        subtract(table, TRIAL, row, group.base, layout)
-        add(table, TRIAL, TRIAL, choice, layout)
+        subtract(table, TRIAL, row, group.base, ends)
+        add(table, TRIAL, TRIAL, choice, ends)
         if offer(table, frame, TRIAL, table[row, LINK], choice) and (
             first_will_do or best_is_unbeatable(table, frame)
         ):

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from formulations.validation import Integers
 from solvers.dp.bounds import Aims, Slopes, is_promising
-from solvers.dp.scaling import layout_of
+from solvers.dp.scaling import limb_ends
 from solvers.dp.wide import COST, GAIN, LINK, add, compare_gain, compare_merit, copy
 from solvers.dp.workspace import BEST, CHANGE, GOAL, TRIAL
 from solvers.jit import subkernel
@@ -38,7 +38,7 @@ def merge_states(
 
     Returns the row where the new list ends, or -1 if there is no room for it.
     """
-    layout = layout_of(frame)
+    ends = limb_ends(frame)
     (old, old_end), (new, new_end) = kept, moved
     start, out_end, node = out, out + frame.list_size, frame.nodes
     extra_cost, extra_gain = table[CHANGE, COST], table[CHANGE, GAIN]
@@ -49,29 +49,29 @@ def merge_states(
         ):
             new += 1
         if new < new_end:
-            add(table, TRIAL, new, CHANGE, layout)
+            add(table, TRIAL, new, CHANGE, ends)
         order = -1
         while old < old_end:
             if new < new_end:
-                order = compare_merit(table, old, TRIAL, layout)
+                order = compare_merit(table, old, TRIAL, ends)
                 if order > 0:
                     break
             if is_promising(table[old, COST], table[old, GAIN], aims, slopes) and (
-                out == start or compare_gain(table, old, out - 1, layout) > 0
+                out == start or compare_gain(table, old, out - 1, ends) > 0
             ):
                 if out == out_end:
                     return -1
-                copy(table, out, old, layout)
+                copy(table, out, old, ends)
                 table[out, LINK] = table[old, LINK] | (order == 0)
                 out += 1
             old += 1
         if new == new_end:
             frame.nodes = node
             return out
-        if out == start or compare_gain(table, TRIAL, out - 1, layout) > 0:
+        if out == start or compare_gain(table, TRIAL, out - 1, ends) > 0:
             if out == out_end or node == len(nodes):
                 return -1
-            copy(table, out, TRIAL, layout)
+            copy(table, out, TRIAL, ends)
             nodes[node, 0], nodes[node, 1] = table[new, LINK] >> 1, choice
             table[out, LINK] = 2 * node + (table[new, LINK] & 1)
             out, node = out + 1, node + 1
@@ -92,10 +92,10 @@ def first_with_gain(table: Integers, states: Span, gain: int) -> int:
 @subkernel
 def offer(table: Integers, frame: Any, row: int, link: int, extra: int) -> bool:
     """Make `row` the BEST if it reaches the goal and is no worse. It is state `link` + `extra`."""
-    layout = layout_of(frame)
-    if compare_gain(table, row, GOAL, layout) < 0 or compare_merit(table, row, BEST, layout) > 0:
+    ends = limb_ends(frame)
+    if compare_gain(table, row, GOAL, ends) < 0 or compare_merit(table, row, BEST, ends) > 0:
         return False
-    copy(table, BEST, row, layout)
+    copy(table, BEST, row, ends)
     frame.found, frame.best_link, frame.best_extra = True, link, extra
     return True
 
@@ -104,7 +104,7 @@ def offer(table: Integers, frame: Any, row: int, link: int, extra: int) -> bool:
 def offer_cheapest(table: Integers, frame: Any, states: Span) -> None:
     """Offer the cheapest of `states` that reaches the goal."""
     row = first_with_gain(table, states, table[GOAL, GAIN])
-    while row < states[1] and compare_gain(table, row, GOAL, layout_of(frame)) < 0:
+    while row < states[1] and compare_gain(table, row, GOAL, limb_ends(frame)) < 0:
         row += 1
     if row < states[1]:
         offer(table, frame, row, table[row, LINK], NO_CHOICE)

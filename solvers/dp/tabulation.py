@@ -6,7 +6,7 @@ and lets the later one win each tie, its answer is already canonical.
 """
 
 from solvers.dp.bounds import beyond_cannot_help
-from solvers.dp.scaling import layout_of
+from solvers.dp.scaling import limb_ends
 from solvers.dp.search import pick_best
 from solvers.dp.sorting import ITEM, KEY, sort_items
 from solvers.dp.states import NO_CHOICE, ROOT_LINK, offer
@@ -21,7 +21,7 @@ _UNREACHED = -(2**62)
 def tabulate(space: Workspace) -> int:
     """Pick the window's canonical camouflage, from the most gain at each cost up to BEST's."""
     frame, table, nodes = space.frame[0], space.table, space.nodes
-    layout = layout_of(frame)
+    ends = limb_ends(frame)
     free = len(space.choices)
     cells = frame.cost_levels * frame.choices_end
     if free + frame.cost_levels > len(table) or cells > len(nodes):
@@ -30,7 +30,7 @@ def tabulate(space: Workspace) -> int:
     dearest = free + frame.cost_levels - 1
     for cell in range(free, dearest + 1):
         table[cell, GAIN] = _UNREACHED
-    copy(table, free, FLOOR, layout)
+    copy(table, free, FLOOR, ends)
     table[free, LINK] = ROOT_LINK
 
     node = 0
@@ -48,11 +48,11 @@ def tabulate(space: Workspace) -> int:
                 gain = table[source, GAIN] + table[value, GAIN] - table[group.low, GAIN]
                 if gain + 1 < max(table[cell, GAIN], 0):
                     continue
-                add(table, TRIAL, source, value, layout)
+                add(table, TRIAL, source, value, ends)
                 if group.low > group.none:
-                    subtract(table, TRIAL, TRIAL, group.low, layout)
-                if compare_gain(table, TRIAL, cell, layout) >= 0:
-                    copy(table, cell, TRIAL, layout)
+                    subtract(table, TRIAL, TRIAL, group.low, ends)
+                if compare_gain(table, TRIAL, cell, ends) >= 0:
+                    copy(table, cell, TRIAL, ends)
                     nodes[node, 0], nodes[node, 1] = table[source, LINK] >> 1, choice
                     table[cell, LINK] = 2 * node
                     node += 1

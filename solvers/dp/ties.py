@@ -9,10 +9,10 @@ from typing import Any
 
 from formulations.validation import Integers
 from solvers.dp.bounds import aims_of, is_promising
-from solvers.dp.scaling import layout_of
+from solvers.dp.scaling import limb_ends
 from solvers.dp.search import pick_best, relax, search
 from solvers.dp.sorting import ITEM, KEY, sort_items
-from solvers.dp.wide import COST, GAIN, Layout, add, compare_cost, copy, subtract
+from solvers.dp.wide import COST, GAIN, LimbEnds, add, compare_cost, copy, subtract
 from solvers.dp.workspace import (
     ANCHOR,
     BASE,
@@ -31,21 +31,21 @@ from solvers.jit import subkernel
 def break_ties(space: Workspace) -> int:
     """Turn the groups' picks, which are optimal, into the canonical ones."""
     frame, table = space.frame[0], space.table
-    layout = layout_of(frame)
+    ends = limb_ends(frame)
     frame.widen_at = math.inf
-    copy(table, GOAL, BEST, layout)
-    copy(table, ANCHOR, BASE, layout)
+    copy(table, GOAL, BEST, ends)
+    copy(table, ANCHOR, BASE, ends)
     aims, slopes = aims_of(table, frame), (frame.slope, frame.slope)
-    for index in range(_list_doubtful_choices(space)):
+    for index in range(_list_undecided_choices(space)):
         choice = space.sorter[ITEM, index]
         group = space.groups[space.choices[choice].group]
         low, high = group.low, group.high
         if not low < choice <= high:
             continue
-        _restrict(table, group, choice, high if group.is_run else choice, layout)
+        _restrict(table, group, choice, high if group.is_run else choice, ends)
         if group.pick >= choice:
             continue
-        if compare_cost(table, FLOOR, BEST, layout) <= 0 and is_promising(
+        if compare_cost(table, FLOOR, BEST, ends) <= 0 and is_promising(
             table[ANCHOR, COST], table[ANCHOR, GAIN], aims, slopes
         ):
             if frame.work > frame.allowance:
@@ -58,28 +58,28 @@ def break_ties(space: Workspace) -> int:
                 group.pick = max(group.pick, choice)
                 _drop_settled_steps(space)
                 continue
-        _restrict(table, group, low, low if choice == low + 1 else high, layout)
+        _restrict(table, group, low, low if choice == low + 1 else high, ends)
     return DONE
 
 
 @subkernel
-def _restrict(table: Integers, group: Any, low: int, high: int, layout: Layout) -> None:
+def _restrict(table: Integers, group: Any, low: int, high: int, ends: LimbEnds) -> None:
     """Allow the choices low to high, and keep FLOOR and ANCHOR the totals of what is allowed."""
     if low != group.low:
-        subtract(table, FLOOR, FLOOR, group.low, layout)
-        add(table, FLOOR, FLOOR, low, layout)
+        subtract(table, FLOOR, FLOOR, group.low, ends)
+        add(table, FLOOR, FLOOR, low, ends)
     before, after = min(max(group.anchor, group.low), group.high), min(max(group.anchor, low), high)
     if before != after:
-        subtract(table, ANCHOR, ANCHOR, before, layout)
-        add(table, ANCHOR, ANCHOR, after, layout)
+        subtract(table, ANCHOR, ANCHOR, before, ends)
+        add(table, ANCHOR, ANCHOR, after, ends)
     group.low, group.high = low, high
 
 
 @subkernel
-def _list_doubtful_choices(space: Workspace) -> int:
+def _list_undecided_choices(space: Workspace) -> int:
     """Settle the groups that the LP bound decides, and sort the others' choices by precedence."""
     frame, table, sorter = space.frame[0], space.table, space.sorter
-    layout = layout_of(frame)
+    ends = limb_ends(frame)
     aims, slopes = aims_of(table, frame), (frame.slope, frame.slope)
     count = 0
     for index in range(frame.groups - 1, -1, -1):
@@ -92,7 +92,7 @@ def _list_doubtful_choices(space: Workspace) -> int:
             cost, gain = other_cost + table[choice, COST], other_gain + table[choice, GAIN]
             possible += choice == group.pick or is_promising(cost, gain, aims, slopes)
         if possible == 1:
-            _restrict(table, group, group.pick, group.pick, layout)
+            _restrict(table, group, group.pick, group.pick, ends)
         for choice in range(group.high, group.low, -1):
             sorter[KEY, count], sorter[ITEM, count] = space.choices[choice].feature, choice
             count += 1
@@ -110,7 +110,7 @@ def _drop_settled_steps(space: Workspace) -> None:
     for index in range(frame.steps):
         group = space.groups[steps[index].group]
         if group.low < group.high and table[group.low + 1, COST] - table[group.low, COST] > room:
-            _restrict(table, group, group.low, group.low, layout_of(frame))
+            _restrict(table, group, group.low, group.low, limb_ends(frame))
         if group.low < group.high and steps[index].choice > group.low:
             steps[kept] = steps[index]
             kept += 1

@@ -3,7 +3,7 @@
 Costs are written in base 10**18 and gains in base 2**60. The columns COST and GAIN hold the
 leading limbs, scaled to be nearly full, so bounds read them as close approximations. Further
 limbs, of which most problems need one or none, follow from column TAIL: the cost's, then the
-gain's. A `Layout` gives the columns where those two end.
+gain's. A `LimbEnds` gives the columns where those two end.
 """
 
 import numpy as np
@@ -12,7 +12,7 @@ from formulations.validation import Integers
 from solvers.dp.decimals import TENS, float_bits, shifted
 from solvers.jit import subkernel
 
-type Layout = tuple[int, int]
+type LimbEnds = tuple[int, int]
 
 COST, GAIN, LINK, TAIL = range(4)
 COST_LIMB_DIGITS = 18
@@ -32,17 +32,17 @@ def to_binary(gain: float) -> tuple[int, int]:
 
 
 @subkernel
-def clear(table: Integers, row: int, layout: Layout) -> None:
+def clear(table: Integers, row: int, ends: LimbEnds) -> None:
     table[row, COST] = table[row, GAIN] = 0
-    for column in range(TAIL, layout[1]):
+    for column in range(TAIL, ends[1]):
         table[row, column] = 0
 
 
 @subkernel
-def copy(table: Integers, out: int, row: int, layout: Layout) -> None:
+def copy(table: Integers, out: int, row: int, ends: LimbEnds) -> None:
     table[out, COST] = table[row, COST]
     table[out, GAIN] = table[row, GAIN]
-    for column in range(TAIL, layout[1]):
+    for column in range(TAIL, ends[1]):
         table[out, column] = table[row, column]
 
 
@@ -69,26 +69,26 @@ def _place(
 
 
 @subkernel
-def place_cost(table: Integers, row: int, digits: int, shift: int, layout: Layout) -> None:
-    _place(table[row], (COST, TAIL, layout[0]), digits, shift, TENS)
+def place_cost(table: Integers, row: int, digits: int, shift: int, ends: LimbEnds) -> None:
+    _place(table[row], (COST, TAIL, ends[0]), digits, shift, TENS)
 
 
 @subkernel
-def place_gain(table: Integers, row: int, digits: int, shift: int, layout: Layout) -> None:
-    _place(table[row], (GAIN, layout[0], layout[1]), digits, shift, _TWOS)
+def place_gain(table: Integers, row: int, digits: int, shift: int, ends: LimbEnds) -> None:
+    _place(table[row], (GAIN, ends[0], ends[1]), digits, shift, _TWOS)
 
 
 @subkernel
-def add(table: Integers, out: int, a: int, b: int, layout: Layout) -> None:
+def add(table: Integers, out: int, a: int, b: int, ends: LimbEnds) -> None:
     """Row `out` becomes a + b."""
     carry = 0
-    for column in range(layout[0] - 1, TAIL - 1, -1):
+    for column in range(ends[0] - 1, TAIL - 1, -1):
         limb = table[a, column] + table[b, column] + carry
         carry = int(limb >= _COST_BASE)
         table[out, column] = limb - carry * _COST_BASE
     table[out, COST] = table[a, COST] + table[b, COST] + carry
     carry = 0
-    for column in range(layout[1] - 1, layout[0] - 1, -1):
+    for column in range(ends[1] - 1, ends[0] - 1, -1):
         limb = table[a, column] + table[b, column] + carry
         carry = limb >> GAIN_LIMB_BITS
         table[out, column] = limb & (_GAIN_BASE - 1)
@@ -96,16 +96,16 @@ def add(table: Integers, out: int, a: int, b: int, layout: Layout) -> None:
 
 
 @subkernel
-def subtract(table: Integers, out: int, a: int, b: int, layout: Layout) -> None:
+def subtract(table: Integers, out: int, a: int, b: int, ends: LimbEnds) -> None:
     """Row `out` becomes a - b. Only leading limbs are ever negative."""
     borrow = 0
-    for column in range(layout[0] - 1, TAIL - 1, -1):
+    for column in range(ends[0] - 1, TAIL - 1, -1):
         limb = table[a, column] - table[b, column] - borrow
         borrow = int(limb < 0)
         table[out, column] = limb + borrow * _COST_BASE
     table[out, COST] = table[a, COST] - table[b, COST] - borrow
     borrow = 0
-    for column in range(layout[1] - 1, layout[0] - 1, -1):
+    for column in range(ends[1] - 1, ends[0] - 1, -1):
         limb = table[a, column] - table[b, column] - borrow
         borrow = int(limb < 0)
         table[out, column] = limb & (_GAIN_BASE - 1)
@@ -122,30 +122,30 @@ def _compare(table: Integers, a: int, b: int, leading: int, start: int, stop: in
 
 
 @subkernel
-def compare_cost(table: Integers, a: int, b: int, layout: Layout) -> int:
+def compare_cost(table: Integers, a: int, b: int, ends: LimbEnds) -> int:
     """A number with the sign of a's cost less b's."""
-    return _compare(table, a, b, COST, TAIL, layout[0])
+    return _compare(table, a, b, COST, TAIL, ends[0])
 
 
 @subkernel
-def compare_gain(table: Integers, a: int, b: int, layout: Layout) -> int:
+def compare_gain(table: Integers, a: int, b: int, ends: LimbEnds) -> int:
     """A number with the sign of a's gain less b's."""
-    return _compare(table, a, b, GAIN, layout[0], layout[1])
+    return _compare(table, a, b, GAIN, ends[0], ends[1])
 
 
 @subkernel
-def compare_merit(table: Integers, a: int, b: int, layout: Layout) -> int:
+def compare_merit(table: Integers, a: int, b: int, ends: LimbEnds) -> int:
     """Negative if a comes before b by lowest cost, then highest gain; zero if they are equal."""
-    order = compare_cost(table, a, b, layout)
-    return order if order != 0 else compare_gain(table, b, a, layout)
+    order = compare_cost(table, a, b, ends)
+    return order if order != 0 else compare_gain(table, b, a, ends)
 
 
 @subkernel
-def cost_as_float(table: Integers, row: int, exponent: int, layout: Layout) -> float:
+def cost_as_float(table: Integers, row: int, exponent: int, ends: LimbEnds) -> float:
     """The float nearest to the row's cost, whose leading limb counts in 10**exponent."""
     high = float(table[row, COST])
     low = float(table[row, COST] - int(high))
-    for column in range(TAIL, layout[0]):
+    for column in range(TAIL, ends[0]):
         if high > 1e34:
             break
         high, low = shifted(high, low, COST_LIMB_DIGITS)

@@ -57,7 +57,7 @@ FRAME = np.dtype(
         ("cost_beyond", "f8"),  # nor a cheaper move; infinite if there is no such feature
         ("gain_beyond", "f8"),  # nor a larger gain
         # Its exact numbers
-        ("cost_end", "i8"),  # the layout
+        ("cost_end", "i8"),  # where the limbs end
         ("gain_end", "i8"),
         ("cost_exponent", "i8"),  # leading cost limbs count in this power of ten
         ("cost_unit", "i8"),  # two costs that differ do so by at least this many
