@@ -15,6 +15,8 @@ from solvers.jit import kernel
 
 MAX_NODES = 20_000
 TIME_LIMIT = 60.0
+# HiGHS proves what is false with integers past this, so it takes them as real and they round up.
+LONGEST_WHOLE = 1e5
 _CLOSE = 1e-13
 _HIGHS_TOLERANCE = 1e-9
 
@@ -58,7 +60,8 @@ def solve_slides_by_highs(
     if not len(kept):
         return amount, np.inf
     # HiGHS drops tiny coefficients, so real units become shares of the length and the gap is 1e3.
-    unit = np.where(slides.whole | (length == 0), 1, length)[kept]
+    whole = slides.whole & (length <= LONGEST_WHOLE)
+    unit = np.where(whole | (length == 0), 1, length)[kept]
     scale = 1e3 / gap
     scaled = Slides(
         slides.feature[kept],
@@ -67,7 +70,7 @@ def solve_slides_by_highs(
         slides.unit_cost[kept] * unit,
         slides.unit_gain[kept] * unit * scale,
         length[kept] / unit,
-        slides.whole[kept],
+        whole[kept],
     )
     rows = [(fixed[kept], per_unit[kept] * unit, limit) for fixed, per_unit, limit in constraints]
     program, taken, units = sliding_program(scaled, 1e3 * (1 - _CLOSE), rows)
@@ -83,6 +86,7 @@ def solve_slides_by_highs(
         return amount, np.inf if stats.status == pulp.LpSolveStatus.Infeasible else 0.0
     is_taken, went = (np.array([v.value() or 0.0 for v in each]) for each in (taken, units))
     went = np.clip(np.where(scaled.whole, np.rint(went), went), 0, scaled.length) * unit
+    went = np.where(slides.whole[kept], np.ceil(went - 1e-6), went)
     amount[kept] = np.where(is_taken > 0.5, went, -1)
     return amount, max(float(stats.best_bound or 0.0), 0.0)
 

@@ -106,7 +106,15 @@ def audit(
     utilities = utilities or own_utilities(model)
     origin = _describe(adversary, instances, malicious)
     return Audit(
-        results, fixes, retried, shown, utilities, max_budget, reference is not None, origin
+        results,
+        fixes,
+        retried,
+        shown,
+        utilities,
+        max_budget,
+        reference is not None,
+        origin,
+        missing_bounds=search.missing_bounds(),
     )
 
 

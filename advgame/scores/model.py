@@ -159,7 +159,7 @@ def _under_threshold(target: Model, thresholder: Any, name: str) -> Model:
     else:
         # scikit-learn records the class of a tuned threshold nowhere public.
         level, label = thresholder.best_threshold_, thresholder._curve_scorer._get_pos_label()
-    side = 2 * malicious_index(classifier.classes_, label) - 1
+    side = 1 if label is None else 2 * malicious_index(classifier.classes_, label) - 1
     if not on_chance:
         own = classifier.threshold if isinstance(classifier, NaiveBayes) else 0.0
         return replace(target, threshold=side * level + own)

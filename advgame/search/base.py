@@ -9,7 +9,7 @@ from advgame.scores import Model
 from advgame.spaces.base import Batch, Space
 from advgame.spaces.plan import Plan
 
-# With moves to any real number, an answer within this share of its lower bound is optimal.
+# With a range too long to list, an answer within this share of its lower bound is optimal.
 TOLERANCE = 1e-4
 
 

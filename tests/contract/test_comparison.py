@@ -2,8 +2,6 @@
 
 from numbers import Real
 
-import pytest
-
 from advgame import compare_defences
 from tests.contract.cases import each_case
 from tests.contract.checks import untouched
@@ -17,8 +15,6 @@ def is_comparable(case):
 @each_case(is_comparable)
 def test_comparison(case):
     game = case.game()
-    if case.edits.needs_range(game) and not case.reference:
-        pytest.skip("the comparison has training rows to take a range from")
     if isinstance(case.reward, Real):
         reward = case.reward / 2
         budgets = {"informed": reward, "double reward": case.reward}
@@ -28,7 +24,7 @@ def test_comparison(case):
     arguments = case.model(), *training, game.form.write(game.rows), game.labels.copy()
     with untouched(*arguments):
         table = compare_defences(
-            *arguments, case.edits.threat(), reward, defences=["none"], **case.options
+            *arguments, case.edits.threat(), reward, defences=["none"], **game.options()
         ).set_index("attacker")
 
     unedited = (game.malicious & ~game.flagged).sum()

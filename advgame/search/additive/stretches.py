@@ -14,7 +14,7 @@ from advgame.threats.rules import obeys
 from formulations import total_cost
 from formulations.sliding import Slides
 from solvers import Status
-from solvers.sliding import solve_slides, solve_slides_by_highs
+from solvers.sliding import LONGEST_WHOLE, solve_slides, solve_slides_by_highs
 
 # Column `column` of row `row` can go to `near` for `cost`, and on towards `far` at `rate` a unit,
 # in multiples of `step` unless that is 0. With no `near`, it is the listed move `edit`.
@@ -117,7 +117,8 @@ def _under_rules(
     )
     per_unit = (at_far - at_near) / np.where(slides.length > 0, slides.length, 1)
     limits = np.array([float(rule.limit(cells)) for rule in rules])
-    spare = _MARGIN * (1 + np.abs(limits)) * (per_unit != 0)[:, ~slides.whole].any(axis=1)
+    is_real = ~slides.whole | (slides.length > LONGEST_WHOLE)
+    spare = _MARGIN * (1 + np.abs(limits)) * (per_unit != 0)[:, is_real].any(axis=1)
     bound = None
     for more_gain, less_room in ((0, 0), (1, 0), (1, 1)):
         constraints = list(zip(at_near, per_unit, limits - less_room * spare, strict=True))

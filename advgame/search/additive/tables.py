@@ -26,8 +26,7 @@ _SHARE_OF_PROBE_ERROR = 1e-3
 class AdditiveTableSearch(Search[TableSpace]):
     def __init__(self, target: Model, space: TableSpace, method: str) -> None:
         super().__init__(target, space, method)
-        ranges = [moves.between[0] for moves in space.moves.values() if moves.between]
-        self.tolerance = TOLERANCE * any(not span.step for span in ranges)
+        self.tolerance = TOLERANCE * any(moves.between for moves in space.moves.values())
         self.open_ends = self._downhill_ends()
 
     def read(self, instances: Instances) -> "ScoredTable":
