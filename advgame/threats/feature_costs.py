@@ -10,6 +10,7 @@ from advgame.threats.column_cost import ColumnCost, read_column_cost
 from advgame.threats.moves import ColumnMoves, Domain, check_cost
 from advgame.threats.numbers import Ties
 from advgame.threats.rules import MaxChanges, Requires, Rule
+from advgame.threats.schema import ThreatSchema, read_toml
 
 
 @dataclass(frozen=True)
@@ -56,12 +57,13 @@ class FeatureCosts:
     @classmethod
     def from_toml(cls, path: str | PathLike[str]) -> "FeatureCosts":
         """Read a threat file that prices columns."""
-        from advgame.threats.file import read_threat
 
-        threat = read_threat(path).threat
-        if not isinstance(threat, FeatureCosts):
-            raise ValueError(f"{path} describes a threat to text; read it with read_threat")
-        return threat
+        def build(stated: ThreatSchema) -> "FeatureCosts":
+            if stated.sections:
+                raise ValueError("it describes a threat to text; read it with read_threat")
+            return cls(*stated.table_arguments)
+
+        return read_toml(path, build)
 
     def column_moves(self, domains: Mapping[str, Domain]) -> dict[str, ColumnMoves]:
         for name in self.costs:

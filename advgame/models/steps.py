@@ -1,0 +1,149 @@
+"""The steps of a pipeline in the model file: each kind's keys, and the fitted step they make."""
+
+from dataclasses import asdict
+from typing import Annotated, Any, Literal, Self
+
+import numpy as np
+from pydantic import Field, FiniteFloat, model_validator
+from sklearn.base import BaseEstimator
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.frozen import FrozenEstimator
+from sklearn.linear_model import LogisticRegression
+
+from advgame.core.arrays import Floats, Values
+from advgame.core.labels import malicious_index
+from advgame.core.schema import Schema, plain
+from advgame.core.table_encoding import Column, encoded_columns, table_encoder
+from advgame.core.utilities import Utilities, read_utilities
+from advgame.naive_bayes import NaiveBayes
+
+_TRAINING_SETTINGS = ("max_df", "max_features", "min_df")
+
+
+class _Words(Schema):
+    kind: Literal["words"]
+    binary: bool
+    lowercase: bool
+    ngram_range: Annotated[list[int], Field(min_length=2, max_length=2)]
+    stop_words: list[str] | None
+    strip_accents: Literal["ascii", "unicode"] | None
+    vocabulary: list[str]
+
+    def build(self) -> tuple[BaseEstimator, list[int]]:
+        """The fitted step, and each column's number of codes if its output is ordinal."""
+        settings = self.stated() | {"ngram_range": tuple(self.ngram_range)}
+        del settings["kind"]
+        return CountVectorizer(**settings).fit([""]), []
+
+
+class _Column(Schema):
+    name: str | int
+    categories: list[Any] | None = None
+    edges: Annotated[list[FiniteFloat], Field(min_length=3)] | None = None
+    fill: FiniteFloat | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if bool(self.categories) == bool(self.edges) or (self.edges and self.fill is None):
+            raise ValueError(f"{self.name!r} needs either categories, or edges and a fill")
+        if self.edges and self.edges != sorted(self.edges):
+            raise ValueError(f"edges of {self.name!r} must ascend")
+        return self
+
+
+class _Table(Schema):
+    kind: Literal["table"]
+    one_hot: bool
+    columns: list[_Column]
+
+    def build(self) -> tuple[BaseEstimator, list[int]]:
+        columns = [Column(**column.stated()) for column in self.columns]
+        if len({column.name for column in columns}) < len(columns):
+            raise ValueError("two columns have one name")
+        codes = [] if self.one_hot else [column.codes for column in columns]
+        return FrozenEstimator(table_encoder(columns, self.one_hot)), codes
+
+
+class _Linear(Schema):
+    kind: Literal["linear"]
+    bias: FiniteFloat
+    weights: list[FiniteFloat]
+
+    def build(self, classes: Values, width: int, codes: list[int]) -> BaseEstimator:
+        """The classifier of so many features, with what `fit` would have learnt from them."""
+        linear = LogisticRegression(max_iter=1000)
+        linear.coef_ = _shaped([self.weights], (1, width), "weights")
+        linear.intercept_ = np.array([self.bias])
+        return linear
+
+
+class _Bayes(Schema):
+    kind: Literal["bernoulli", "multinomial", "categorical"]
+    utilities: dict[str, float]
+    utilities_for: Literal[0, 1]
+    log_prior: list[FiniteFloat]
+    log_probability: list[list[Annotated[FiniteFloat, Field(le=0)]]]
+
+    def build(self, classes: Values, width: int, codes: list[int]) -> BaseEstimator:
+        bayes = NaiveBayes(
+            self.kind,
+            utilities=Utilities(**self.utilities),
+            min_categories=codes or 1,
+            pos_label=classes.tolist()[self.utilities_for],
+        )
+        bayes.class_log_prior_ = _shaped(self.log_prior, (2,), "log_prior")
+        terms = _shaped(self.log_probability, (2, sum(codes) or width), "log_probability")
+        if self.kind == "bernoulli" and not terms.all():
+            raise ValueError("log_probability must be negative")
+        # In the memory order that fitting gives, sums round exactly as they did before saving.
+        bayes.feature_log_prob_ = np.asfortranarray(terms)
+        if codes:
+            bayes.n_categories_ = np.array(codes)
+        return bayes
+
+
+# A new kind of step is a class above, a member of one of these, and a branch below.
+type Features = Annotated[_Words | _Table, Field(discriminator="kind")]
+type Classifier = Annotated[_Linear | _Bayes, Field(discriminator="kind")]
+
+
+def features_keys(step: BaseEstimator) -> dict[str, Any]:
+    """What the file says of a pipeline's first step."""
+    if type(step) is CountVectorizer:
+        settings, usual = step.get_params(), CountVectorizer().get_params()
+        for name, value in settings.items():
+            is_kept = name in (*_Words.model_fields, *_TRAINING_SETTINGS) and not callable(value)
+            if not is_kept and value != usual[name]:
+                raise unsupported(f"a CountVectorizer with its own {name}")
+        settings |= {"kind": "words", "stop_words": sorted(step.get_stop_words() or []) or None}
+        kept = {name: plain(settings[name]) for name in _Words.model_fields}
+        return kept | {"vocabulary": step.get_feature_names_out().tolist()}
+    if isinstance(step, FrozenEstimator) and (encoded := encoded_columns(step.estimator)):
+        columns = [{k: v for k, v in asdict(c).items() if v is not None} for c in encoded[0]]
+        return {"kind": "table", "one_hot": encoded[1], "columns": columns}
+    raise unsupported(f"the step {type(step).__name__}")
+
+
+def classifier_keys(step: BaseEstimator) -> dict[str, Any]:
+    """What the file says of a pipeline's last step."""
+    if type(step) is LogisticRegression:
+        return {"kind": "linear", "bias": step.intercept_.item(), "weights": step.coef_[0].tolist()}
+    if type(step) is NaiveBayes:
+        return {
+            "kind": step.event_model,
+            "utilities": {k: float(v) for k, v in asdict(read_utilities(step.utilities)).items()},
+            "utilities_for": malicious_index(step.classes_, step.pos_label),
+            "log_prior": step.class_log_prior_.tolist(),
+            "log_probability": step.feature_log_prob_.tolist(),
+        }
+    raise unsupported(f"the classifier {type(step).__name__}")
+
+
+def unsupported(what: str) -> ValueError:
+    return ValueError(f"the model file cannot hold {what}; save it with skops instead")
+
+
+def _shaped(values: list[Any], shape: tuple[int, ...], what: str) -> Floats:
+    if np.array(values, object).shape != shape:
+        raise ValueError(f"{what} must have shape {shape}")
+    return np.array(values, np.float64)
