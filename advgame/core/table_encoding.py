@@ -1,4 +1,7 @@
-"""The default way to turn a table into features: categories as they are, numbers in bins."""
+"""Turning a table into features: its commonest categories as they are, and numbers in bins.
+
+The default models are made of scikit-learn's own steps, whose structure the adversary can read.
+"""
 
 from dataclasses import dataclass
 from typing import Any
@@ -9,6 +12,8 @@ from sklearn.compose import ColumnTransformer
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import KBinsDiscretizer, OneHotEncoder, OrdinalEncoder
+
+from advgame.core.arrays import Indices
 
 MOST_CATEGORIES = 200
 BINS = 5
@@ -34,7 +39,23 @@ def describe_columns(frame: pd.DataFrame) -> list[Column]:
     return [_describe(name, frame[name].dropna()) for name in frame.columns]
 
 
-def table_encoder(columns: list[Column], one_hot: bool) -> Any:
+def commonest_categories(values: pd.Series, most: int) -> list[Any]:
+    """The `most` commonest values other than blanks. Of equals, the first to occur wins."""
+    codes, found = values.array.factorize()
+    counts = np.bincount(codes[codes >= 0], minlength=len(found))
+    return list(np.asarray(found, dtype=object)[np.argsort(-counts, kind="stable")[:most]])
+
+
+def category_codes(values: pd.Series, known: list[Any]) -> Indices:
+    """Each value's place in `known`, or `len(known)` if it is blank or not there."""
+    # Factorising first spares a Python object for every cell.
+    codes, found = values.array.factorize()
+    place = {category: code for code, category in enumerate(known)}
+    places = [place.get(category, len(known)) for category in np.asarray(found, dtype=object)]
+    return np.array([*places, len(known)])[codes]
+
+
+def table_encoder(columns: list[Column], one_hot: bool) -> ColumnTransformer:
     """A fitted transformer to one-hot or ordinal codes, which depends only on `columns`."""
     steps = [
         (f"column{position}", _encoder(column, one_hot), [column.name])
@@ -71,10 +92,9 @@ def encoded_columns(encoder: Any) -> tuple[list[Column], bool] | None:
 
 def _describe(name: str, values: pd.Series) -> Column:
     if values.empty:
-        raise ValueError(f"column {name!r} has no values; leave it out with --ignore")
+        raise ValueError(f"column {name!r} has no values; leave it out with `ignore=`")
     if not pd.api.types.is_numeric_dtype(values) or pd.api.types.is_bool_dtype(values):
-        commonest = values.value_counts().index[:MOST_CATEGORIES]
-        return Column(name, categories=sorted(commonest.tolist()))
+        return Column(name, categories=sorted(commonest_categories(values, MOST_CATEGORIES)))
     numbers = values.to_numpy(np.float64)
     if not np.isfinite(numbers).all():
         raise ValueError(f"column {name!r} holds an infinite number")

@@ -1,6 +1,5 @@
 """A transformer for whichever columns of a mixed table the selector hands it."""
 
-from collections.abc import Iterator
 from typing import Any, Self
 
 import numpy as np
@@ -9,7 +8,8 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags, assert_all_finite
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from advgame.core.arrays import Floats, Indices, Values
+from advgame.core.arrays import Floats
+from advgame.core.table_encoding import category_codes, commonest_categories
 
 
 class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -18,6 +18,12 @@ class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     It names no columns, so it fits any subset of them, and in a fraction of the time of the
     equivalent `ColumnTransformer`, which counts over thousands of fits.
 
+    Parameters
+    ----------
+    max_categories : the most categories that a column keeps.
+
+    Examples
+    --------
     >>> table = pd.DataFrame({"age": [20, None, 40], "home": ["own", "rent", "own"]})
     >>> TableEncoder().fit_transform(table).round(1).tolist()
     [[-1.2, 1.0, 0.0], [0.0, 0.0, 1.0], [1.2, 1.0, 0.0]]
@@ -35,11 +41,9 @@ class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.mean_ = np.nansum(numbers, axis=0) / present
         spread = np.sqrt(np.nansum((numbers - self.mean_) ** 2, axis=0) / len(numbers))
         self.scale_ = np.where(spread > 1e-12 * np.abs(self.mean_), spread, 1)
-        self.categories_ = []
-        for codes, categories in self._factorised(table):
-            counts = np.bincount(codes[codes >= 0], minlength=len(categories))
-            common = np.argsort(-counts, kind="stable")[: self.max_categories]
-            self.categories_.append(categories[common].tolist())
+        self.categories_ = [
+            commonest_categories(values, self.max_categories) for values in self._others(table)
+        ]
         return self
 
     def transform(self, X: Any) -> Floats:
@@ -47,9 +51,8 @@ class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         table = self._table(X, reset=False)
         lines = list(np.nan_to_num((self._numbers(table) - self.mean_) / self.scale_).T)
-        for known, (codes, found) in zip(self.categories_, self._factorised(table), strict=True):
-            code_of = {category: code for code, category in enumerate(found.tolist())}
-            lines += [codes == code_of.get(category, len(found)) for category in known]
+        for known, values in zip(self.categories_, self._others(table), strict=True):
+            lines += list(category_codes(values, known) == np.arange(len(known))[:, None])
         return np.array(lines, dtype=float).reshape(len(lines), len(table)).T
 
     def _table(self, X: Any, reset: bool) -> pd.DataFrame:
@@ -63,12 +66,9 @@ class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         assert_all_finite(numbers, allow_nan=True, input_name="X")
         return numbers
 
-    def _factorised(self, table: pd.DataFrame) -> Iterator[tuple[Indices, Values]]:
-        """Each categorical column's codes and values, without a Python object for every cell."""
-        for (_, values), numeric in zip(table.items(), self.numeric_, strict=True):
-            if not numeric:
-                codes, found = values.array.factorize()
-                yield codes, np.asarray(found, dtype=object)
+    def _others(self, table: pd.DataFrame) -> list[pd.Series]:
+        columns = zip(table.items(), self.numeric_, strict=True)
+        return [values for (_, values), numeric in columns if not numeric]
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
