@@ -1,10 +1,11 @@
 """What the commands use when the user has not said: the threat, the reward and the model."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
+from sklearn.base import BaseEstimator
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
@@ -17,6 +18,7 @@ from advgame.core.utilities import Utilities
 from advgame.files import find_column
 from advgame.files.synonyms import read_synonyms
 from advgame.hardened import HardenedClassifier
+from advgame.models.unseen import WaryBayes, WaryHardened
 from advgame.naive_bayes import NaiveBayes
 from advgame.threats import (
     AddLength,
@@ -64,7 +66,7 @@ class Scenario:
 
 
 def choose_scenario(
-    instances: Any,
+    instances: Sequence[str] | pd.DataFrame,
     threat: str | None = None,
     reward: float | str | None = None,
     synonyms: Path | None = None,
@@ -77,7 +79,7 @@ def choose_scenario(
     """
     is_table = isinstance(instances, pd.DataFrame)
     if synonyms is not None and threat not in (None, "synonyms"):
-        raise ValueError(f"--synonyms goes with --threat synonyms, not with {threat!r}")
+        raise ValueError(f"`synonyms=` goes with `threat='synonyms'`, not with {threat!r}")
     if threat is not None or synonyms is not None:
         chosen = _read_scenario(threat or "synonyms", synonyms)
     else:
@@ -89,16 +91,17 @@ def choose_scenario(
 
 
 def default_model(
-    instances: Any,
+    instances: Sequence[str] | pd.DataFrame,
     scenario: Scenario,
     defence: str = "none",
     utilities: Utilities | None = None,
     random_state: int = 0,
-) -> Any:
+) -> BaseEstimator:
     """A model to fit on `instances`, which should be training rows: they set a table's bins.
 
     "none" is naive Bayes: on words present, on word counts if the threat swaps or removes words,
     or on a table's categories. "aware" wraps that, and "hardened" is logistic regression.
+    On a table, no category is more suspicious than an unseen or blank one.
 
     >>> default_model(["cheap pills"], choose_scenario(["cheap pills"]))[-1]
     NaiveBayes()
@@ -109,24 +112,24 @@ def default_model(
         if not isinstance(threat, TableThreat):
             raise ValueError(
                 f"the threat {scenario.name} edits text, but the data is a table; name a column "
-                "of text with --text, or give --threat a file of column costs"
+                "of text with `text=`, or give `threat=` a file of column costs"
             )
         columns = describe_columns(instances)
         features = FrozenEstimator(table_encoder(columns, one_hot=hardened))
         codes = [column.codes for column in columns]
         bayes = NaiveBayes("categorical", utilities=utilities, min_categories=codes)
+        plain = WaryBayes(make_pipeline(features, bayes).steps)
+        harden: type[HardenedClassifier] = WaryHardened
     else:
         counts = _edits_occurrences(threat)
         # Words seen once teach nothing, and in a small corpus they may be all there is.
         min_df = 3 if len(instances) >= 1000 else 1
         features = CountVectorizer(binary=not counts, min_df=min_df)
         bayes = NaiveBayes("multinomial" if counts else "bernoulli", utilities=utilities)
+        plain, harden = make_pipeline(features, bayes), HardenedClassifier
     if hardened:
         linear = make_pipeline(features, LogisticRegression(max_iter=1000))
-        return HardenedClassifier(
-            linear, threat, reward, utilities=utilities, random_state=random_state
-        )
-    plain = make_pipeline(features, bayes)
+        return harden(linear, threat, reward, utilities=utilities, random_state=random_state)
     return AdversaryAwareClassifier(plain, threat, reward) if defence == "aware" else plain
 
 
@@ -148,10 +151,10 @@ def _synonyms(path: Path | None) -> Synonyms:
     try:
         return Synonyms.from_wordnet()
     except ValueError as error:
-        raise ValueError(f"{error}; or give --synonyms another folder or a CSV file") from None
+        raise ValueError(f"{error}; or give `synonyms=` another folder or a CSV file") from None
 
 
-def _read_reward(reward: float | str, instances: Any) -> float | str:
+def _read_reward(reward: float | str, instances: Sequence[str] | pd.DataFrame) -> float | str:
     try:
         number = float(reward)
     except ValueError:
