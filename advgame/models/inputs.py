@@ -4,20 +4,21 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.base import BaseEstimator
 from sklearn.compose import ColumnTransformer
 from sklearn.feature_extraction.text import CountVectorizer, HashingVectorizer
-from sklearn.frozen import FrozenEstimator
 from sklearn.impute import SimpleImputer
-from sklearn.pipeline import FeatureUnion, Pipeline
+from sklearn.pipeline import FeatureUnion
 
 from advgame.core.class_names import label_key
 from advgame.files.names import find_column, listing
+from advgame.scores.wrappers import peel
 
 # A model fitted on the frame from `pandas.read_csv` knows these only as missing values.
 _MISSING_TO_PANDAS = ("#n/a", "<na>", "n/a", "na", "nan", "none", "null")
 
 
-def column_names(model: Any) -> list[str] | None:
+def column_names(model: BaseEstimator) -> list[str] | None:
     """The columns that `model` reads: `None` for text, and empty if they have no names."""
     first = _first_step(model)
     if isinstance(first, FeatureUnion):
@@ -27,7 +28,7 @@ def column_names(model: Any) -> list[str] | None:
     return [str(name) for name in getattr(first, "feature_names_in_", [])]
 
 
-def categories(model: Any) -> dict[str, list[Any]]:
+def categories(model: BaseEstimator) -> dict[str, list[Any]]:
     """The categories of each named column that goes straight into an encoder."""
     known: dict[str, list[Any]] = {}
     for step in _branches(model):
@@ -38,13 +39,13 @@ def categories(model: Any) -> dict[str, list[Any]]:
     return known
 
 
-def text_columns(model: Any) -> list[str]:
+def text_columns(model: BaseEstimator) -> list[str]:
     """The columns of a table that `model` reads as text."""
     parts = getattr(_first_step(model), "transformers_", [])
     return [name for _, step, name in parts if isinstance(name, str) and column_names(step) is None]
 
 
-def conform(model: Any, instances: Any) -> Any:
+def conform(model: BaseEstimator, instances: Any) -> Any:
     """`instances` with the column names, order and spellings that `model` was trained on."""
     names = column_names(model)
     if not isinstance(instances, pd.DataFrame):
@@ -57,7 +58,9 @@ def conform(model: Any, instances: Any) -> Any:
             "a model of text must be saved as a pipeline, with its vectoriser"
         )
     if names is None:
-        raise ValueError("the model reads text, but the data is a table; name a column with --text")
+        raise ValueError(
+            "the model reads text, but the data is a table; name a column with `text=`"
+        )
     if names:
         found = [find_column(instances.columns, name) for name in names]
         instances = instances[found].set_axis(names, axis="columns")
@@ -65,7 +68,7 @@ def conform(model: Any, instances: Any) -> Any:
         raise ValueError(
             f"the model reads {width} unnamed columns, but the data has {instances.shape[1]} "
             f"({listing(instances.columns)})"
-            + f"; if the last is the label, give --ignore {instances.columns[-1]}"
+            + f"; if the last is the label, give `ignore={instances.columns[-1]!r}`"
             * (instances.shape[1] > width)
         )
     _check_numbers(model, instances)
@@ -78,14 +81,14 @@ def conform(model: Any, instances: Any) -> Any:
     )
 
 
-def _branches(model: Any) -> list[Any]:
+def _branches(model: BaseEstimator) -> list[Any]:
     """The steps that each read some of the columns."""
     first = _first_step(model)
     is_split = isinstance(first, ColumnTransformer)
     return list(first.named_transformers_.values()) if is_split else [model]
 
 
-def _check_numbers(model: Any, table: pd.DataFrame) -> None:
+def _check_numbers(model: BaseEstimator, table: pd.DataFrame) -> None:
     """Name the column of a word that would reach a step for numbers; scikit-learn does not."""
     for branch in _branches(model):
         step = _first_step(branch, past=SimpleImputer)
@@ -107,18 +110,12 @@ def _conform(column: pd.Series, known: list[Any] | None) -> pd.Series:
     spelled = dict.fromkeys(_MISSING_TO_PANDAS, np.nan) | {label_key(v): v for v in known}
     exact = set(known)
     values = column.dropna().unique()
-    return column.map({v: v if v in exact else spelled.get(label_key(v), v) for v in values})
+    column = column.map({v: v if v in exact else spelled.get(label_key(v), v) for v in values})
+    # Blanks alone would make a column of floats, which an encoder of strings cannot take.
+    return column.astype(object) if isinstance(known[0], str) and not column.count() else column
 
 
-def _first_step(model: Any, past: type[Any] | tuple[()] = ()) -> Any:
+def _first_step(model: BaseEstimator, past: type[Any] | tuple[()] = ()) -> Any:
     """The transformer or classifier that sees the input first, other than those of type `past`."""
-    if isinstance(model, Pipeline):
-        steps = (step for _, step in model.steps if step not in (None, "passthrough"))
-        return _first_step(next((s for s in steps if not isinstance(s, past)), None), past)
-    if isinstance(model, FrozenEstimator):
-        return _first_step(model.estimator, past)
-    # An ensemble's `estimator_` is an unfitted template, which has no classes.
-    for inner in (getattr(model, "best_estimator_", None), getattr(model, "estimator_", None)):
-        if hasattr(model, "classes_") and hasattr(inner, "classes_"):
-            return _first_step(inner, past)
-    return model
+    steps = (step for _, step in peel(model, through_defences=True))
+    return next((step for step in steps if not isinstance(step, past)), None)

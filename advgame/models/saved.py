@@ -10,32 +10,38 @@ from sklearn.pipeline import Pipeline
 
 from advgame.aware import AdversaryAwareClassifier
 from advgame.core.arrays import Flags, Floats, Values
-from advgame.core.class_names import is_malicious_name, label_key
+from advgame.core.class_names import label_key
 from advgame.core.instances import take
-from advgame.core.labels import malicious_index
+from advgame.core.labels import Label, malicious_index
 from advgame.core.progress import track
 from advgame.files.names import listing
 from advgame.models import inputs
 from advgame.models.recipes import Scenario
 from advgame.scores import read_model
+from advgame.scores.wrappers import own_setting
 
 _CHUNK_ROWS = 20_000
 
 
 @dataclass(frozen=True)
 class SavedModel:
-    """A fitted `estimator`, its malicious class, and the `scenario` it was trained for, if known.
+    """A fitted model with its malicious class, as `load_model` gives it.
 
-    `class_names` are what users call the legitimate class, then the malicious one.
+    Attributes
+    ----------
+    estimator : the fitted classifier.
+    pos_label : the malicious one of its classes.
+    class_names : what users call the legitimate class, then the malicious one.
+    scenario : the threat and the reward that it was trained for, if known.
     """
 
-    estimator: Any
-    pos_label: Any
+    estimator: BaseEstimator
+    pos_label: Label
     class_names: tuple[str, str]
     scenario: Scenario | None = None
 
     @classmethod
-    def of(cls, estimator: Any, positive: object = None) -> "SavedModel":
+    def of(cls, estimator: BaseEstimator, positive: Label = None) -> "SavedModel":
         """Wrap a fitted classifier whose malicious class is `positive`.
 
         By default that is its `pos_label`, a class named like 'spam' or 'bad', or `classes_[1]`.
@@ -46,27 +52,21 @@ class SavedModel:
         if not hasattr(estimator, "classes_"):
             raise ValueError(f"expected a fitted classifier, but this {kind} has not been fitted")
         classes = np.asarray(estimator.classes_).tolist()
-        malicious_index(classes)
+        own = own_setting(estimator, "pos_label")
         keys = [label_key(label) for label in classes]
-        if isinstance(estimator, AdversaryAwareClassifier):
+        index = malicious_index(classes, own if own in classes else None)
+        if positive is not None and label_key(positive) != keys[index]:
             # It expects attacks from one class, so it cannot be read the other way round.
-            own = estimator.adversary_.target.malicious
-            if positive is not None and label_key(positive) != label_key(own):
+            if isinstance(estimator, AdversaryAwareClassifier):
                 raise ValueError(
-                    f"this aware classifier was fitted with {str(own)!r} as its malicious class, "
-                    f"not {str(positive)!r}; fit it again with pos_label"
+                    f"this aware classifier was fitted with {str(classes[index])!r} as its "
+                    f"malicious class, not {str(positive)!r}; fit it again with pos_label"
                 )
-            positive = own
-        if positive is None:
-            final = estimator[-1] if hasattr(estimator, "steps") else estimator
-            positive = getattr(final, "pos_label", None)
-        if positive is None:
-            first, second = map(is_malicious_name, keys)
-            index = 0 if first is True or second is False else 1
-        elif label_key(positive) in keys:
-            index = keys.index(label_key(positive))
-        else:
-            raise ValueError(f"{str(positive)!r} is not among the model's classes, {listing(keys)}")
+            if label_key(positive) not in keys:
+                raise ValueError(
+                    f"{str(positive)!r} is not among the model's classes, {listing(keys)}"
+                )
+            index = 1 - index
         return cls(estimator, classes[index], (str(classes[1 - index]), str(classes[index])))
 
     def knowing(self, malicious_name: str) -> "SavedModel":
@@ -77,7 +77,7 @@ class SavedModel:
         return self
 
     @property
-    def target(self) -> Any:
+    def target(self) -> BaseEstimator:
         """The model that an adversary aims at: of an aware classifier, the plain one inside."""
         aware = isinstance(self.estimator, AdversaryAwareClassifier)
         return self.estimator.estimator_ if aware else self.estimator

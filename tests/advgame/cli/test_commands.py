@@ -162,9 +162,10 @@ def test_an_aware_model_is_never_read_the_wrong_way_round(run):
     plain = make_pipeline(CountVectorizer(binary=True), NaiveBayes())
     aware = AdversaryAwareClassifier(plain).fit(TEXTS, np.where(SPAM, "bad", "good"))
     joblib.dump(aware, "m.joblib")
+    assert "pass --trust if" in run("classify mail.csv --model m.joblib", 2).err
     rows = pd.read_csv(io.StringIO(run("classify mail.csv --model m.joblib --trust").out))
     assert rows["class"].tolist() == aware.predict(TEXTS).tolist()
-    assert "pos_label" in run("classify mail.csv --model m.joblib --trust --positive bad", 2).err
+    assert "pos_label" in run("classify mail.csv --model m.joblib --trust --positive good", 2).err
 
 
 def test_a_model_fitted_on_what_pandas_read_gives_its_own_verdicts(run):

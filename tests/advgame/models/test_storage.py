@@ -125,7 +125,7 @@ class Touch:
 @pytest.mark.parametrize("compress", [0, 3, ("xz", 1)])
 def test_joblib_runs_nothing_without_trust_whatever_the_file_is_called(tmp_path, compress):
     joblib.dump(Touch(tmp_path / "ran"), tmp_path / "a.json", compress=compress)
-    with pytest.raises(ValueError, match="--trust"):
+    with pytest.raises(ValueError, match="trust=True"):
         load_model(tmp_path / "a.json")
     assert not (tmp_path / "ran").exists()
     with pytest.raises(ValueError, match="expected a fitted classifier"):
@@ -151,7 +151,7 @@ def test_skops_loads_known_types_without_trust(tmp_path, model):
 def test_skops_needs_trust_for_other_code(tmp_path):
     model = make_pipeline(FunctionTransformer(np.transpose), DecisionTreeClassifier())
     skops.io.dump(model.fit([[0, 1]], [0, 1]), tmp_path / "a")
-    with pytest.raises(ValueError, match=r"numpy\.transpose.*--trust"):
+    with pytest.raises(ValueError, match=r"numpy\.transpose.*trust=True"):
         load_model(tmp_path / "a")
     assert load_model(tmp_path / "a", trust=True).predict([[1, 0]]).tolist() == [1, 0]
 
@@ -168,3 +168,23 @@ def test_a_files_rows_are_brought_to_the_models_names_and_spellings():
     assert saved.conform(read.iloc[:, ::-1]).equals(CLAIMS)
     with pytest.raises(ValueError, match="unknown column 'amount'"):
         saved.conform(read.drop(columns="Amount"))
+
+
+def test_a_hardened_model_keeps_the_threat_with_its_training_ranges(tmp_path):
+    scenario = Scenario(FeatureCosts({"amount": 1}), 2.0, "costs.toml")
+    model = default_model(CLAIMS, scenario, "hardened").fit(CLAIMS, FRAUD)
+    model.threat_ = FeatureCosts({"amount": {"cost": 1, "min": np.int64(5), "max": 9.5}})
+    for saved in (model, SavedModel(model, True, ("good", "bad"), scenario)):
+        save_model(saved, tmp_path / "a")
+        loaded = load_model(tmp_path / "a").scenario
+        amount = loaded.threat.costs["amount"]
+        assert (amount["min"], amount["max"], loaded.reward) == (5, 9.5, 2)
+
+
+def test_a_blank_among_a_columns_values_is_saved_as_null(tmp_path):
+    threat = FeatureCosts({"channel": {"cost": 1, "values": ["web", None, np.nan]}})
+    scenario = Scenario(threat, 2.0, "blanks")
+    model = default_model(CLAIMS, scenario).fit(CLAIMS, FRAUD)
+    save_model(SavedModel(model, True, ("good", "bad"), scenario), tmp_path / "a")
+    loaded = load_model(tmp_path / "a").scenario.threat
+    assert loaded.costs["channel"]["values"] == ["web", None, None]
