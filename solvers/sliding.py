@@ -13,7 +13,7 @@ from formulations.validation import Floats, Integers
 from solvers.camouflage import solve_batch
 from solvers.jit import kernel
 
-MAX_NODES = 20_000
+MAX_NODES, QUICK_NODES = 20_000, 500
 TIME_LIMIT = 60.0
 # HiGHS proves what is false with integers past this, so it takes them as real and they round up.
 LONGEST_WHOLE = 1e5
@@ -22,9 +22,18 @@ _HIGHS_TOLERANCE = 1e-9
 
 
 def solve_slides(
-    slides: Slides, offsets: Integers, gap: Floats, budget: Floats, method: str = "dp"
+    slides: Slides,
+    offsets: Integers,
+    gap: Floats,
+    budget: Floats,
+    method: str = "dp",
+    *,
+    quick: bool = False,
 ) -> tuple[Floats, Floats]:
-    """Row r has the slides `offsets[r]:offsets[r + 1]`, sorted by feature and then by cost."""
+    """Row r has the slides `offsets[r]:offsets[r + 1]`, sorted by feature and then by cost.
+
+    A row past the limit of nodes goes to HiGHS, or if `quick` keeps the best answer so far.
+    """
     amount, bound = np.full(len(slides.cost), -1.0), np.zeros(len(gap))
     if not np.any((slides.unit_gain > 0) & (slides.length > 0)):
         own = Moves(slides.feature, slides.cost, slides.gain)
@@ -32,9 +41,18 @@ def solve_slides(
         amount[solution.chosen] = 0
         return amount, solution.lower_bound
     unsolved = np.ones(len(gap), np.bool_)
-    if method != "highs":
-        _solve_rows(slides, offsets, gap, budget, amount, bound, unsolved)
-    for row in np.flatnonzero(unsolved):
+    if method != "highs" or quick:
+        _solve_rows(
+            slides,
+            offsets,
+            gap,
+            budget,
+            QUICK_NODES if quick else MAX_NODES,
+            amount,
+            bound,
+            unsolved,
+        )
+    for row in np.flatnonzero(unsolved & (not quick)):
         own_slides = slice(offsets[row], offsets[row + 1])
         part = Slides(*(field[own_slides] for field in slides))  # type: ignore[arg-type]
         amount[own_slides], bound[row] = solve_slides_by_highs(part, gap[row], budget[row])
@@ -97,6 +115,7 @@ def _solve_rows(
     offsets: Integers,
     gap: Floats,
     budget: Floats,
+    max_nodes: int,
     amount: Floats,
     bound: Floats,
     unsolved: np.ndarray,
@@ -118,7 +137,7 @@ def _solve_rows(
             root[k, 0], root[k, 1], root[k, 3] = first[k] - 1, first[k + 1], np.inf
         stack, best, nodes = [root], budget[row] * (1 + 1e-12), 0
         at, units, bound[row] = np.empty(len(root), np.int64), np.empty(len(root)), np.inf
-        while stack and nodes < MAX_NODES:
+        while stack and nodes < max_nodes:
             node, nodes = stack.pop(), nodes + 1
             cost, k, towards, short = _relax(slides, first, node, gap[row], at, units)
             if cost >= best * (1 - _CLOSE):
@@ -143,6 +162,8 @@ def _solve_rows(
                 stack.append(high)
                 stack.append(low)
         unsolved[row] = len(stack) > 0
+        for node in stack:
+            bound[row] = min(bound[row], _relax(slides, first, node, gap[row], at, units)[0])
 
 
 @kernel

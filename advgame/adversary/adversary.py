@@ -122,8 +122,9 @@ class Adversary:
     ) -> Iterator[Attack]:
         """`attack` on consecutive chunks of rows, for callers that cannot hold it all."""
         check_cost(overshoot, "overshoot")
-        if not np.isfinite([overshoot, threshold or 0]).all():
-            raise ValueError("overshoot and threshold must be finite")
+        for name, value in (("overshoot", overshoot), ("threshold", threshold or 0)):
+            if not np.isfinite(value):
+                raise ValueError(f"{name} must be finite")
         instances = self.read_instances(instances)
         if not count_rows(instances):
             raise ValueError("there are no instances to attack")
@@ -152,6 +153,13 @@ class Adversary:
         """The adversary that takes plausible values from these rows, whichever rows it attacks."""
         adversary = copy(self)
         adversary._choice, adversary._locked = self.search(instances), frozenset()
+        return adversary
+
+    def within(self, reference: Instances) -> Self:
+        """This adversary with another `reference`."""
+        adversary = copy(self)
+        adversary.options = replace(self.options, reference=reference)
+        adversary._choice = choose_search(self.target, self.threat, adversary.options)
         return adversary
 
     def search(self, instances: Instances) -> Search[Any]:

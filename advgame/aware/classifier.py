@@ -195,6 +195,8 @@ class AdversaryAwareClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[
     def _assume(self, background: Mapping[str, Any]) -> None:
         self.background_ = dict(background)
         self._space.assume(background)
+        if isinstance(self._space, TableOrigins):
+            self.adversary_ = self._space.adversary
 
     def _decider(self, goal: str) -> Decider:
         check_is_fitted(self)

@@ -32,7 +32,6 @@ class TableOrigins:
 
     adversary: Adversary
     likelihood: Likelihood
-    _reference: pd.DataFrame | None = None
     _latest: ValueIndex | None = None
 
     def background(self, instances: Any) -> dict[str, Any]:
@@ -46,7 +45,7 @@ class TableOrigins:
             filled = {name: np.resize(values, height) for name, values in background.items()}
             width = self.likelihood.first_step.n_features_in_
             names = self.adversary.options.column_names(np.empty((0, width)))
-            self._reference = pd.DataFrame(filled).reindex(columns=names)
+            self.adversary = self.adversary.within(pd.DataFrame(filled).reindex(columns=names))
 
     def observe(self, instances: Any, reward: Floats) -> "_ObservedTable":
         # Measuring first lets the model refuse a table that is not of its kind.
@@ -60,7 +59,7 @@ class TableOrigins:
             )
             held = index.number(instances)
             assert held is not None
-            if self._reference is not None or all(c.closed for c in index.columns):
+            if self.adversary.options.reference is not None or all(c.closed for c in index.columns):
                 self._latest = index
         return _ObservedTable(index, instances, held, *measured, reward, self.adversary.method)
 
@@ -68,7 +67,12 @@ class TableOrigins:
         adversary, names = self.adversary, self.adversary.options.column_names(table)
         assert isinstance(adversary.threat, TableThreat)
         return TableSpace.build(
-            adversary.target, adversary.threat, names, table, self._reference, listed=True
+            adversary.target,
+            adversary.threat,
+            names,
+            table,
+            self.adversary.options.reference,
+            listed=True,
         )
 
     def __getstate__(self) -> dict[str, Any]:

@@ -2,7 +2,6 @@
 
 import io
 import os
-import re
 import sys
 import warnings
 from typing import Annotated
@@ -18,8 +17,6 @@ from advgame.cli.select import select
 from advgame.cli.train import train
 
 COMMANDS = (audit, train, classify, attack, select)
-# The library's errors advise a keyword, as in `trust=True`; here it is the flag of the same name.
-_KEYWORD = re.compile(r"`(ignore|synonyms|text|threat|trust)=(?:True|'?([^`]*?)'?)`")
 
 app = Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 for command in COMMANDS:
@@ -69,5 +66,4 @@ def _describe(error: Exception) -> str:
         return "out of memory"
     if isinstance(error, OSError) and error.filename:
         return f"{error.filename}: {error.strerror}"
-    message = str(error).strip().replace("\n", " ")
-    return _KEYWORD.sub(lambda found: f"--{found[1]} {found[2] or ''}".strip(), message)
+    return str(error).strip().replace("\n", " ")

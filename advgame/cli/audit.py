@@ -70,13 +70,14 @@ def audit(
     subject = read_subject(data, model, threat, labels, reading, utilities, test_size, seed)
     if fail_under is not None and subject.is_aware:
         raise ValueError("--fail-under needs proofs, and there are none for an aware classifier")
+    ranges = reading.read_reference(subject.model, reference)
     report = subject.audit(
         utilities=utilities,
         max_budget=max_budget,
         locks=locks,
         examples=examples,
         n_jobs=jobs,
-        reference=reading.read_reference(subject.model, reference),
+        reference=ranges,
     )
     legitimate = (~subject.audited.malicious).sum()
     if model.model and report.before.blocked / legitimate > report.before.detection:
@@ -85,7 +86,7 @@ def audit(
             f"check that its class {subject.model.class_names[1]} means what the data calls "
             f"{subject.dataset.class_names[1]}"
         )
-    report = subject.add_defences(report, compare)
+    report = subject.add_defences(report, compare, ranges)
     if html:
         report.to_html(html)
     if csv:

@@ -61,7 +61,7 @@ class Subject:
         )
         return replace(report, origin=origin)
 
-    def add_defences(self, report: Audit, wanted: bool | None) -> Audit:
+    def add_defences(self, report: Audit, wanted: bool | None, reference: Any) -> Audit:
         """With the comparison if it is wanted, or by default if it is quick; else with why not."""
         if reason := self._reason_to_skip(wanted):
             return replace(report, defences_note=f"Not compared: {reason}.")
@@ -77,6 +77,7 @@ class Subject:
             self.scenario.reward,
             pos_label=self.model.pos_label,
             random_state=self.seed,
+            reference=reference,
             progress=True,
         )
         note = (

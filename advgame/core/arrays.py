@@ -11,8 +11,9 @@ from formulations.validation import Floats as Floats
 type Indices = NDArray[np.int64]
 type Flags = NDArray[np.bool_]
 type Values = NDArray[Any]
-# How a score follows a number, apart from jumps: not at all, in a line, one way only, or anyhow.
-type Effect = Literal["steps", "straight", "monotone", "any"]
+# How a score follows a number, apart from jumps. An "arc" is monotone, and convex or concave.
+type Effect = Literal["steps", "straight", "arc", "monotone", "any"]
+CURVES = ("arc", "monotone", "any")
 
 
 def rows_of(offsets: Values) -> Indices:

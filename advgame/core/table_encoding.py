@@ -52,7 +52,7 @@ def category_codes(values: pd.Series, known: list[Any]) -> Indices:
     codes, found = values.array.factorize()
     place = {category: code for code, category in enumerate(known)}
     places = [place.get(category, len(known)) for category in np.asarray(found, dtype=object)]
-    return np.array([*places, len(known)])[codes]
+    return np.asarray(np.array([*places, len(known)])[codes])
 
 
 def table_encoder(columns: list[Column], one_hot: bool) -> ColumnTransformer:

@@ -6,7 +6,6 @@ from typing import Any, Literal
 import numpy as np
 from sklearn.pipeline import Pipeline, make_pipeline
 
-from advgame.adversary.adversary import DEFAULT_REWARD
 from advgame.aware import AdversaryAwareClassifier
 from advgame.core.labels import malicious_index
 from advgame.core.schema import Schema, plain
@@ -16,6 +15,7 @@ from advgame.models.saved import SavedModel
 from advgame.models.steps import Classifier, Features, classifier_keys, features_keys, unsupported
 from advgame.threats import AddWords, Threat
 from advgame.threats.file import build_threat, threat_keys
+from advgame.threats.moves import DEFAULT_REWARD
 from advgame.threats.schema import ThreatSchema
 
 FORMAT = "advgame-model"
@@ -96,7 +96,7 @@ def to_document(saved: SavedModel) -> dict[str, Any]:
         aware["background"] = model.background_
         scenario = _scenario(name, model.threat or AddWords(), model.reward)
     elif isinstance(model, HardenedClassifier):
-        threat = getattr(model, "threat_", model.threat)
+        threat = model.threat_ if isinstance(model, HardenedClassifier) else model.threat
         # It predicts without its threat, so one that no file can state need not stop the saving.
         with suppress(*[] if given else [ValueError]):
             scenario = _scenario(name, threat, given.reward if given else model.reward)

@@ -18,7 +18,8 @@ from advgame.core.arrays import Effect, Floats, Values
 from advgame.naive_bayes import NaiveBayes
 from advgame.scores.steps import Step, branches, select, walk
 
-_MONOTONE_UFUNCS = (np.log, np.log1p, np.log2, np.log10, np.sqrt, np.cbrt, np.arcsinh)
+_CONCAVE_UFUNCS = (np.log, np.log1p, np.log2, np.log10, np.sqrt)
+_MONOTONE_UFUNCS = (*_CONCAVE_UFUNCS, np.cbrt, np.arcsinh)
 _TURNING = (
     ColumnTransformer,
     FeatureUnion,
@@ -138,14 +139,18 @@ def _as_number(steps: Sequence[Step]) -> ColumnUse:
     """The use of a column by steps that do not begin by sorting it into cases."""
     parts = [part for _, part in walk(steps)]
     imputers = [part for part in parts if isinstance(part, _IMPUTING)]
-    curves = any(
-        isinstance(p, _CURVING) or getattr(p, "clip", False) or _cut(p) is not None for p in parts
-    )
+    curves = [
+        part
+        for part in parts
+        if isinstance(part, _CURVING) or getattr(part, "clip", False) or _cut(part) is not None
+    ]
     # An imputer may fill in for a number that a curve could not take.
     turns = any(map(_turns, parts)) or any(
         curves or not pd.isna(p.missing_values) for p in imputers
     )
     effect: Effect = "any" if turns else "monotone" if curves else "straight"
+    if effect == "monotone" and len(curves) == 1 and _bends_one_way(curves[0]):
+        effect = "arc"
     return ColumnUse(effect, takes_blank=turns or bool(imputers))
 
 
@@ -154,6 +159,11 @@ def _turns(step: Any) -> bool:
     if isinstance(step, preprocessing.FunctionTransformer):
         return step.func not in _MONOTONE_UFUNCS
     return isinstance(step, _TURNING) or hasattr(step, "categories_") or _counts_codes(step)
+
+
+def _bends_one_way(step: Any) -> bool:
+    is_power = isinstance(step, preprocessing.PowerTransformer)
+    return is_power or getattr(step, "func", None) in _CONCAVE_UFUNCS
 
 
 def _counts_codes(step: Any) -> bool:

@@ -15,8 +15,8 @@ from advgame.spaces.words import WordBatch, WordSpace
 from advgame.threats import AddWords, RemoveWords, TextThreat
 
 NOT_COUNTS = (
-    "these rows are not word counts as the model reads them, so a threat to text "
-    "does not apply; price their columns with FeatureCosts"
+    "these rows are not word counts as the model reads them, and a threat to text needs word "
+    "counts; price their columns with FeatureCosts"
 )
 
 

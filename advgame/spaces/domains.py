@@ -39,9 +39,14 @@ class Domains(Mapping[str, Domain]):
         return self.found[name]
 
     def _domain(self, name: str, use: ColumnUse) -> Domain:
-        kinds = {column_type(*place).kind for place in self._places(name)}
+        places = (
+            self._places(name) if use.categories is None else [(self.table, self.positions[name])]
+        )
+        kinds = {column_type(*place).kind for place in places}
         if kinds == {"b"} and use.categories is None:
-            return Domain(np.array([False, True]), closed=True, complete=True, effect="steps")
+            return Domain(
+                np.array([False, True]), closed=not self.listed, complete=True, effect="steps"
+            )
         whole, closed = kinds <= set("biu"), use.categories is not None
         values = self._plausible(name, use, whole) if use.categories is None else use.categories
         complete = closed or self.reference is not None

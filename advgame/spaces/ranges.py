@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from advgame.core.arrays import Flags, Floats
+from advgame.core.arrays import CURVES, Flags, Floats
 from advgame.threats import ColumnMoves
 from advgame.threats.moves import Domain
 
@@ -21,7 +21,7 @@ def knots(moves: ColumnMoves, domain: Domain) -> Floats:
         span.at_most(_SCALES),
         span.around([] if domain.edges is None else domain.edges),
     ]
-    if domain.effect in ("monotone", "any"):
+    if domain.effect in CURVES:
         parts.append(span.around([-1, 0]))  # where logarithms and roots end
     if domain.effect == "any":
         parts.append(np.asarray(moves.values, np.float64))

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from advgame.core.arrays import Flags, Floats, Indices, Values
+from advgame.core.arrays import CURVES, Flags, Floats, Indices, Values
 from advgame.core.instances import Instances, column, replace_cells, take
 from advgame.core.names import require_known
 from advgame.scores import Model
@@ -84,7 +84,7 @@ class TableSpace:
         curves = {
             name: knots(moves, self.domains[name])
             for name, moves in self.moves.items()
-            if moves.between and self.domains[name].effect in ("monotone", "any")
+            if moves.between and self.domains[name].effect in CURVES
         }
         kept = {}
         for (name, moves), taken in zip(
@@ -194,7 +194,7 @@ def _unsure(domain: Domain, moves: ColumnMoves) -> Flags:
     values = pd.Index(np.asarray(moves.values, object))
     if domain.edges is None:
         return np.zeros(len(values), np.bool_)
-    if domain.closed or domain.effect in ("monotone", "any"):
+    if domain.closed or domain.effect in CURVES:
         return np.array(~values.isin(domain.values.tolist()))
     return np.array(values.isna() | values.isin([*domain.blanks, *domain.unseen]))
 

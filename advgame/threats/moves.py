@@ -91,7 +91,7 @@ class Domain:
     closed : whether they are categories.
     complete : whether they state the column's range, rather than being the rows under attack.
     effect : how the score follows a number, apart from jumps: not at all ("steps"), in a
-        "straight" line, one way only ("monotone") or in "any" way.
+        "straight" line, one way only ("monotone", or "arc" if convex or concave), or in "any" way.
     edges : the numbers at which the score can jump; None to have every move listed.
     whole : whether the column's type is integer.
     blanks, unseen : the spellings of a blank, and a new category, if the model may accept them.

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from advgame.core.arrays import Effect, Flags, Floats, Indices
+from advgame.core.arrays import CURVES, Effect, Flags, Floats, Indices
 from advgame.search.additive.columns import ColumnOptions, priced_moves
 from advgame.search.additive.stretches import STRETCH, Stretches, solve_stretches
 from advgame.search.base import TOLERANCE
@@ -22,9 +22,9 @@ from advgame.threats.ranges import NumberRange, Price, as_numbers
 from solvers import Status
 
 _STRETCHES_AT_ONCE = 500_000
-_CUTS, _ROUNDS = 12, 50
+_CUTS, _ROUNDS, _MOST_STRETCHES = 12, 40, 2000
 # One curve is settled to this share in a few rounds; several that trade off, only to TOLERANCE.
-_FINE, _FINE_ROUNDS = 1e-7, 12
+_FINE, _FINE_ROUNDS = 1e-7, 10
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,7 @@ class SlidingColumn:
     def _measured(self, rows: Indices, row: Indices, near: Floats, far: Floats) -> Stretches:
         span, price = self.between
         made, at = np.zeros(len(row), STRETCH), rows[row]
-        curved = self.effect in ("monotone", "any")
+        curved = self.effect in CURVES
         both = np.append(near, far)
         terms = self.probe(both) if curved else np.interp(both, self.knots, self._knot_terms)
         near_gain, far_gain = self.options.current_term[at] - terms.reshape(2, -1)
@@ -89,6 +89,11 @@ class SlidingColumn:
         made["cost"], made["rate"] = price(self.current[at], near), price.per_unit
         made["near_gain"], made["far_gain"] = near_gain, np.where(near == far, near_gain, far_gain)
         made["step"], made["curved"] = span.step, curved & (near != far)
+        made["bulge"] = np.nan
+        if self.effect == "arc":
+            # An arc is never more than twice as far from its chord as it is at the middle.
+            middle = self.probe(near / 2 + far / 2)
+            made["bulge"] = 2 * (terms.reshape(2, -1).mean(axis=0) - middle)
         return made
 
 
@@ -139,6 +144,7 @@ def _solve(
     )
 
     plan, live = Plan.idle(len(rows), Status.UNKNOWN, np.inf), np.arange(len(rows))
+    has_reals = any(not each.between[0].step for each in sliding)
     for done in range(_ROUNDS):
         every = every[
             (np.maximum(every["near_gain"], every["far_gain"]) > 0) | tied[every["column"]]
@@ -151,15 +157,19 @@ def _solve(
             ends = _far_ends(every[every["curved"]])
             sure = np.concatenate([_at(every, np.minimum), ends])
             upper = solve_stretches(batch, rows, live, sure, gap, budget, method)[0]
-            upper.lower_bound, upper.status = lower.lower_bound, lower.status.copy()
-            upper.withdraw_proof(upper.cost > lower.cost, lower.lower_bound)
+            is_unproved = np.minimum(upper.cost, budget[live]) > lower.lower_bound * (1 + 1e-12)
+            upper.withdraw_proof(is_unproved, lower.lower_bound)
         plan.update(live, [upper])
-        share = _FINE if done < _FINE_ROUNDS else TOLERANCE / 2
+        share = (_FINE if done < _FINE_ROUNDS else TOLERANCE / 2) * has_reals
         is_open = np.zeros(len(rows), np.bool_)
-        is_open[live] = upper.cost > lower.cost * (1 + share * (every["step"] == 0).any())
+        is_open[live] = np.minimum(upper.cost, budget[live]) > lower.lower_bound * (1 + share)
+        is_open &= (
+            np.bincount(every["row"][np.isnan(every["bulge"])], minlength=len(rows))
+            < _MOST_STRETCHES
+        )
         reach = np.minimum(plan.cost, budget)[every["row"]]
         kept = is_open[every["row"]] & (every["cost"] <= reach)
-        coarse = _extent(every) > reach / 4
+        coarse = (_extent(every) > reach / 4) | _near(every, chosen, len(rows), len(listed))
         coarse[chosen] = True
         to_cut: Flags = kept & every["curved"] & coarse
         if not to_cut.any():
@@ -172,6 +182,16 @@ def _solve(
     return plan
 
 
+def _near(every: Stretches, chosen: Indices, rows: int, columns: int) -> Flags:
+    """The stretches of unknown shape that lie close to a `chosen` one, and are about as long."""
+    cost, extent = np.full((2, rows, columns), np.nan)
+    place, picked = (every["row"], every["column"]), every[chosen]
+    cost[picked["row"], picked["column"]] = picked["cost"]
+    extent[picked["row"], picked["column"]] = _extent(picked)
+    is_close = np.abs(every["cost"] - cost[place]) <= _CUTS * extent[place]
+    return np.asarray(is_close & np.isnan(every["bulge"]) & (_extent(every) >= extent[place] / 2))
+
+
 def _extent(stretches: Stretches) -> Floats:
     """What it costs to go from one end of each stretch to the other."""
     distance: Floats = np.abs(stretches["far"] - stretches["near"])
@@ -179,11 +199,12 @@ def _extent(stretches: Stretches) -> Floats:
 
 
 def _at(stretches: Stretches, pick: Any) -> Stretches:
-    """With one gain all along each curved stretch: the greater or the lesser of its ends'."""
-    level, curved = stretches.copy(), stretches["curved"]
-    gain = pick(stretches["near_gain"], stretches["far_gain"])[curved]
-    level["near_gain"][curved] = level["far_gain"][curved] = gain
-    return level
+    """With a line that the gain of each curved stretch stays under (`np.maximum`), or over."""
+    lines, curved = stretches.copy(), stretches[stretches["curved"]]
+    level, bulge = pick(curved["near_gain"], curved["far_gain"]), pick(curved["bulge"], 0)
+    for end in ("near_gain", "far_gain"):
+        lines[end][stretches["curved"]] = np.where(np.isnan(bulge), level, curved[end] + bulge)
+    return lines
 
 
 def _far_ends(stretches: Stretches) -> Stretches:

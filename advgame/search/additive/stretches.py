@@ -18,10 +18,12 @@ from solvers.sliding import LONGEST_WHOLE, solve_slides, solve_slides_by_highs
 
 # Column `column` of row `row` can go to `near` for `cost`, and on towards `far` at `rate` a unit,
 # in multiples of `step` unless that is 0. With no `near`, it is the listed move `edit`.
+# If `curved`, the gain strays from a straight line by at most `bulge`, or NaN if that is unknown.
 STRETCH = np.dtype(
     [(name, np.int64) for name in ("row", "column", "edit")]
     + [(name, np.float64) for name in ("near", "far", "step", "cost", "rate")]
-    + [("near_gain", np.float64), ("far_gain", np.float64), ("curved", np.bool_)]
+    + [(name, np.float64) for name in ("near_gain", "far_gain", "bulge")]
+    + [("curved", np.bool_)]
 )
 _DIGITS = 9
 # HiGHS meets its rows only so closely. Its answer is tried again with this much to spare.
@@ -45,7 +47,8 @@ def solve_stretches(
     stretches, rows, gap, budget = stretches[order], rows[live], gap[live], budget[live]
     stretches["row"] = np.searchsorted(live, stretches["row"])
     offsets = np.searchsorted(stretches["row"], np.arange(len(live) + 1))
-    amount, bound = solve_slides(_slides(stretches), offsets, gap, budget, method)
+    is_draft = bool(stretches["curved"].any())
+    amount, bound = solve_slides(_slides(stretches), offsets, gap, budget, method, quick=is_draft)
     number = _numbers(batch, stretches, amount, np.ceil)
     if batch.space.rules:
         for r in np.unique(stretches["row"][amount >= 0]).tolist():

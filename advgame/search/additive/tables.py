@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from advgame.core.arrays import Floats, Indices, Values
+from advgame.core.arrays import CURVES, Floats, Indices, Values
 from advgame.core.instances import Instances, take
 from advgame.scores import Model
 from advgame.search.additive.columns import ColumnOptions, solve_columns
@@ -76,13 +76,13 @@ class AdditiveTableSearch(Search[TableSpace]):
             known = np.setdiff1d(as_numbers(domain.values), jumps)
             top = np.abs(np.append(known, jumps)).max(initial=0) + 1
             if domain.effect != "any":
-                curves = domain.effect == "monotone" and len(known)
+                curves = domain.effect in CURVES and len(known)
                 pairs[name] = np.array([known[0] if curves else top, 1000 * top])
         tried = {space.positions[name]: pair for name, pair in pairs.items()}
         for name, (low, high) in zip(
             pairs, probe_columns(space.row, tried, self.target), strict=True
         ):
-            if low != high or space.domains[name].effect != "monotone":
+            if low != high or space.domains[name].effect not in CURVES:
                 downhill = "min" if low < high else "max" if high < low else None
                 ends[name] = tuple(end for end in ends[name] if end == downhill)
         return ends

@@ -35,7 +35,7 @@ def test_costs_equal_brute_force(model):
     np.testing.assert_array_equal(added.cost, cheapest(model, [1] * 7, True))
     paid = Adversary(model, AddLength(1), 99, feature_names=NAMES).attack(X)
     np.testing.assert_array_equal(paid.cost, cheapest(model, range(1, 8), True))
-    flipped = Adversary(model, FLIPS, 99).attack(X)
+    flipped = Adversary(model, FLIPS, 99, reference=X).attack(X)
     np.testing.assert_array_equal(flipped.cost, cheapest(model, range(1, 8), False))
     assert set(flipped.status) == {"optimal"}
 

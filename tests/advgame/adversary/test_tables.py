@@ -149,7 +149,10 @@ def changed(old, new):
             Requires("loans", "home"),
             lambda old, new: new.loans == old.loans or new.home != old.home,
         ),
-        (Linear({"age": 0.1, "loans": -1}, 3), lambda old, new: new.age - 10 * new.loans <= 30),
+        (
+            Linear({"age": 0.1, "loans": -1}, 3),
+            lambda old, new: new.age - 10 * new.loans <= max(30, old.age - 10 * old.loans),
+        ),
     ],
 )
 def test_rules_across_columns(model, rule, allowed):
@@ -183,7 +186,7 @@ def test_values_guessed_from_the_attacked_rows_prove_no_impossibility(model):
     row = TABLE[(model.predict(TABLE) == "bad") & (model.predict(TABLE.assign(age=60)) == "good")][
         :1
     ]
-    threat = FeatureCosts({"age": 1})
+    threat = FeatureCosts({"age": {"cost": 1, "blank": False}})
     assert Adversary(model, threat, pos_label="bad").attack(row).status[0] == "unknown"
     assert Adversary(model, threat, pos_label="bad", reference=TABLE).attack(row).cost[0] == 1
 

@@ -100,7 +100,7 @@ def test_both_serve_as_scorers_in_a_grid_search(model):
     ("labels", "options", "message"),
     [
         (LABELS[:4], {}, "4 labels for 5 rows"),
-        ([0, 0, 0, 1, 1], {}, "not one of the classes"),
+        ([0, 0, 0, 1, 1], {}, "not one of the model's classes"),
         (LABELS, {"reward": 3}, "give a threat"),
         (LABELS, {"utilities": (1, -1, -1, 1)}, "Utilities"),
         (LABELS, {"measurement_costs": {"nois": 1}}, "did you mean 'noise'"),

@@ -6,7 +6,9 @@ from advgame.threats import Linear, MaxChanges, NeverTogether, Requires, read_th
 from advgame.threats.moves import Domain
 
 DOMAINS = {
-    "age": Domain(np.array([18, 30, 41]), closed=False, complete=True, effect="monotone"),
+    "age": Domain(
+        np.array([18, 30, 41]), closed=False, complete=True, effect="monotone", whole=True
+    ),
     "rate": Domain(np.array([0.5, 100.25]), closed=False, complete=True),
     "home": Domain(np.array(["own", "rent"], object), closed=True, complete=True),
     "ssl": Domain(np.array([-1, 0, 1]), closed=True, complete=True),
@@ -57,8 +59,7 @@ def test_the_default_prices_unlisted_columns():
         ({"age": {"perunit": 1}}, "did you mean 'per_unit'"),
         ({"age": {"min": 1}}, "exactly one"),
         ({"age": {"cost": 1, "min": 3, "max": 2}}, "above max"),
-        ({"age": {"cost": 1, "step": 1e-9}}, "over the limit"),
-        ({"rate": {"per_unit": 1}}, "needs a grid"),
+        ({"age": {"per_unit": 1, "blank": True}}, "give it a number"),
         ({"home": {"per_unit": 1}}, "numeric column"),
         ({"home": {("rent", "owned"): 1}}, "did you mean 'own'"),
     ],
