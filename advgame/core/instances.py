@@ -121,6 +121,12 @@ def column_type(table: Instances, position: int) -> np.dtype[Any]:
     return dtype if isinstance(dtype, np.dtype) else np.dtype(object)
 
 
+def is_nullable(table: Instances, position: int) -> bool:
+    """Whether a column has one of pandas' own types, all of which can hold a blank."""
+    is_frame = isinstance(table, pd.DataFrame)
+    return is_frame and not isinstance(table.iloc[:0, position].dtype, np.dtype)
+
+
 def replace_cells(table: Instances, changes: Mapping[int, tuple[Indices, Values]]) -> Instances:
     """`table` with new values: `changes` maps a column's position to (rows, values).
 
@@ -153,9 +159,9 @@ def _replace_in_series(series: Any, rows: Indices, values: Values) -> Any:
         unseen = pd.Index(extra.dropna().unique()).difference(series.cat.categories)
         series = series.cat.add_categories(unseen) if len(unseen) else series
     # A nullable column holds pd.NA, which NumPy cannot compare.
-    is_nullable = hasattr(series.dtype, "numpy_dtype")
-    values = values[~pd.isna(values)] if is_nullable else values
-    if _holding(series.dtype.numpy_dtype if is_nullable else series.dtype, values) is not values:
+    is_masked = hasattr(series.dtype, "numpy_dtype")
+    values = values[~pd.isna(values)] if is_masked else values
+    if _holding(series.dtype.numpy_dtype if is_masked else series.dtype, values) is not values:
         extra = extra.astype(series.dtype)
     return replace_rows(series, rows, extra).set_axis(series.index)
 

@@ -1,7 +1,7 @@
 """What is known of each column's values, from the model, the column's type and the data."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import sparse
 
 from advgame.core.arrays import Values
-from advgame.core.instances import Instances, column, column_type
+from advgame.core.instances import Instances, column, column_type, is_nullable
 from advgame.core.names import require_known
 from advgame.scores.columns import ColumnUse
 from advgame.threats.column_cost import is_numeric
@@ -43,10 +43,11 @@ class Domains(Mapping[str, Domain]):
             self._places(name) if use.categories is None else [(self.table, self.positions[name])]
         )
         kinds = {column_type(*place).kind for place in places}
+        holds_blank = kinds != {"b"} or any(is_nullable(*place) for place in places)
+        takes_blank = use.takes_blank and holds_blank and not self.listed
         if kinds == {"b"} and use.categories is None:
-            return Domain(
-                np.array([False, True]), closed=not self.listed, complete=True, effect="steps"
-            )
+            switch = Domain(np.array([False, True]), not self.listed, complete=True, effect="steps")
+            return replace(switch, edges=use.edges, blanks=[np.nan]) if takes_blank else switch
         whole, closed = kinds <= set("biu"), use.categories is not None
         values = self._plausible(name, use, whole) if use.categories is None else use.categories
         complete = closed or self.reference is not None
@@ -59,7 +60,7 @@ class Domains(Mapping[str, Domain]):
             unseen = [on for on in (False, True) if use.takes_unseen and on not in values]
         elif use.takes_unseen and (closed or not numeric):
             unseen = [_unseen(values.tolist(), numeric)]
-        if use.takes_blank and kinds != {"b"}:
+        if takes_blank:
             # An encoder tells None from NaN, in a column that can hold both.
             blanks = [np.nan, *[None] * (not numeric), *use.sentinels]
         return Domain(values, closed, complete, use.effect, use.edges, whole, blanks, unseen)

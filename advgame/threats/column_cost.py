@@ -92,6 +92,11 @@ class ColumnCost:
         numeric = is_numeric(domain.values)
         if not numeric and (keys := self._given(_NUMERIC_KEYS)):
             raise self._error(f"{keys[0]} needs a numeric column")
+        if ties == "value":  # a rule on values needs a number
+            domain = replace(domain, blanks=[v for v in domain.blanks if not pd.isna(v)])
+        takes_new = bool(domain.unseen) and self.unseen is not False and domain.values.dtype != bool
+        # One new number stands for them all, unless a rule tells them apart.
+        one_new_will_do = self.is_bare and not (takes_new and ties == "value")
         pairs = {
             (self._value(old, domain), self._value(new, domain)): cost
             for (old, new), cost in (self.pairs or {}).items()
@@ -100,9 +105,9 @@ class ColumnCost:
             listed = [self._value(v, domain) for v in self._listed if not pd.isna(v)]
             values = _distinct([new for _, new in pairs] if self.pairs is not None else listed)
             moves = ColumnMoves(self._within_bounds(values))
-        elif not numeric or (domain.closed and self.is_bare):
+        elif not numeric or (domain.closed and one_new_will_do):
             moves = ColumnMoves(domain.values, complete=domain.closed or domain.effect == "steps")
-        elif domain.closed and not domain.unseen:
+        elif domain.closed and not takes_new:
             grid = self._range(replace(domain, whole=False))
             moves = ColumnMoves(domain.values[grid.holds(as_numbers(domain.values))])
         else:

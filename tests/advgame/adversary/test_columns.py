@@ -172,3 +172,42 @@ def test_rules_on_long_grids_equal_brute_force(seed):
     costs = np.abs(reach[valid & (model.predict(reach) == 0)]).sum(axis=1).astype(float)
     assert result.cost[0] == costs[costs < 50].min(initial=np.inf)
     assert result.status[0] in ("optimal", "infeasible")
+
+
+@pytest.mark.parametrize("dtype", ["boolean", "category"])
+def test_a_nullable_switch_can_be_left_blank(dtype):
+    table = pd.DataFrame({"vpn": pd.Series([True, False, None] * 20, dtype=dtype)})
+    first = SimpleImputer(add_indicator=True) if dtype == "boolean" else OneHotEncoder()
+    model = fitted(first, LogisticRegression(), X=table, y=table.vpn.notna())
+    attack = Adversary(model, FeatureCosts({"vpn": 1})).attack(table.head(2))
+    assert attack.evaded.all()
+    assert attack.instances.vpn.isna().all()
+
+
+def test_a_column_in_a_linear_rule_is_not_left_blank():
+    X = np.where(NUMBERS < 30, np.nan, NUMBERS)
+    model = fitted(SimpleImputer(add_indicator=True), LogisticRegression(), X=X, y=X[:, 0] > 60)
+    threat = FeatureCosts({0: 1}, rules=[Linear({0: -1}, at_most=-40)])
+    attack = Adversary(model, threat, reference=X).attack(X[-3:])
+    assert attack.evaded.all()
+    assert (attack.instances >= 40).all()
+
+
+def flags_known_codes():
+    X = np.repeat([2, 4, 6, 8], 10)[:, None]
+    model = fitted(OneHotEncoder(handle_unknown="ignore"), LogisticRegression(), X=X, y=X[:, 0] > 4)
+    model[-1].coef_[:], model[-1].intercept_[:] = 2, -1
+    return model
+
+
+def test_a_rule_that_bars_one_new_code_does_not_bar_them_all():
+    threat = FeatureCosts({0: 1}, rules=[Linear({0: 1}, at_most=6)])
+    attack = Adversary(flags_known_codes(), threat).attack(np.array([[4]]))
+    assert attack.evaded.all()
+    assert attack.instances[0, 0] <= 6
+
+
+def test_a_range_of_codes_can_be_closed_to_new_ones():
+    threat = FeatureCosts({0: {"cost": 1, "min": 2, "max": 8, "unseen": False}})
+    attack = Adversary(flags_known_codes(), threat).attack(np.array([[4]]))
+    assert attack.status.tolist() == ["infeasible"]
