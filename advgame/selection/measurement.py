@@ -8,11 +8,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed, effective_n_jobs
+from joblib import effective_n_jobs
 from scipy import sparse
 from scipy.special import stdtrit
 from sklearn import config_context
 from sklearn.base import clone
+from sklearn.utils.parallel import Parallel, delayed
 
 from advgame.core.arrays import Values
 from advgame.core.instances import column
