@@ -22,7 +22,7 @@ from advgame.threats.ranges import NumberRange, Price, as_numbers
 from solvers import Status
 
 _STRETCHES_AT_ONCE = 500_000
-_CUTS, _ROUNDS, _MOST_STRETCHES = 12, 40, 2000
+_CUTS, _ROUNDS, _MOST_STRETCHES = 12, 40, 8000
 # One curve is settled to this share in a few rounds; several that trade off, only to TOLERANCE.
 _FINE, _FINE_ROUNDS = 1e-7, 10
 
