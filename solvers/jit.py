@@ -21,6 +21,11 @@ def kernel[F: Callable[..., Any]](function: F) -> F:
     return cast(F, compiled)
 
 
+def inlined[F: Callable[..., Any]](function: F) -> F:
+    """A `subkernel` so short that passing its arguments would take longer than its work."""
+    return register_jitable(_nrt=False, error_model="numpy", forceinline=True)(function)
+
+
 def subkernel[F: Callable[..., Any]](function: F) -> F:
     """Compile `function` into the kernels that call it. It may not allocate arrays.
 

@@ -1,0 +1,88 @@
+"""Solve a batch of evasions of a tree ensemble."""
+
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from formulations import total_cost
+from formulations.trees import TreeBatch
+from formulations.validation import Floats
+from solvers.solution import BatchSolution
+from solvers.status import Status
+from solvers.trees.gains import new_point
+from solvers.trees.nodes import lay_out
+from solvers.trees.search import HULL, Row, solve_rows
+
+MAX_WORK = 100_000_000
+_ROWS_AT_ONCE = 64  # few enough that an interrupt is heard
+
+
+def solve_trees(batch: TreeBatch, method: str = "dp", **options: Any) -> BatchSolution:
+    """Find each row's cheapest evasion. `chosen` holds the numbers of the batch's moves.
+
+    Parameters
+    ----------
+    method : "highs" (option `time_limit`) solves the 0-1 program. Any other is the branch and
+        bound (`max_work`, in visits to a tree's nodes for each row). Past the limit, a row has
+        the best evasion that was found and a true lower bound.
+    """
+    if method == "highs":
+        from solvers.trees.highs import solve_trees_by_highs  # it loads PuLP, which is slow
+
+        return solve_trees_by_highs(batch, **options)
+    return _branch_and_bound(batch, **options)
+
+
+def _branch_and_bound(batch: TreeBatch, *, max_work: float = MAX_WORK) -> BatchSolution:
+    nodes = lay_out(batch.forest)
+    point, (rows, columns), rules = new_point(nodes), batch.state.shape, len(batch.weight)
+    places = len(point.cost)
+    row = Row(
+        origin=np.zeros(columns, np.int64),
+        move=np.zeros(places, np.int64),
+        weight=np.zeros((rules, places)),
+        limit=np.zeros(rules),
+        price=np.zeros(places),
+        found=np.zeros(columns, np.int64),
+        hull=np.zeros(columns, HULL),
+        corners=np.zeros(places, np.int64),
+        branches=np.zeros((places, 5), np.int64),
+    )
+    place = nodes.starts[batch.move_column] + batch.move_state
+    chosen, bound = np.empty((rows, columns), np.int64), np.empty(rows)
+    for start in range(0, rows, _ROWS_AT_ONCE):
+        block = slice(start, start + _ROWS_AT_ONCE)
+        part = batch.take(block)
+        state = np.array(part.state, np.int64, order="C")
+        cost, weight, limit = (
+            np.require(each, np.float64, "CW") for each in (part.cost, part.weight, part.limit)
+        )
+        goals = np.column_stack([part.gap, part.budget, np.full(len(part), _cost_unit(cost))])
+        solve_rows(
+            nodes, point, row, state, place, cost, weight, limit, goals, float(max_work),
+            chosen[block], bound[block],
+        )  # fmt: skip
+    chosen.sort(axis=1)
+    made, offsets = chosen[chosen >= 0], np.append(0, np.cumsum((chosen >= 0).sum(axis=1)))
+    paid = batch.cost[np.nonzero(chosen >= 0)[0], made].tolist()
+    total = np.array([total_cost(paid[a:b]) for a, b in pairwise(offsets)])
+    found, finished = (np.diff(offsets) > 0) | (batch.gap <= 0), np.isinf(bound)
+    total[~found] = np.inf
+    bound = np.minimum(bound, total)
+    status = np.select(
+        [found & (bound >= total), found, finished],
+        [Status.OPTIMAL, Status.FEASIBLE, Status.INFEASIBLE],
+        Status.UNKNOWN,
+    )
+    return BatchSolution(status, total, bound, made, offsets)
+
+
+def _cost_unit(cost: Floats) -> float:
+    """A decimal of which all costs are whole multiples, or 0. It makes `< 3` into `<= 2`."""
+    for sample in (cost[:1], cost):
+        thousandths = 1000 * sample[np.isfinite(sample)]
+        whole = np.rint(thousandths)
+        if np.any(np.abs(thousandths - whole) > 1e-13 * whole) or whole.max(initial=0) > 1e9:
+            return 0.0
+    return float(np.gcd.reduce(np.unique(whole).astype(np.int64))) / 1000
