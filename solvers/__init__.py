@@ -10,6 +10,7 @@ from solvers.status import Status
 if TYPE_CHECKING:
     from solvers.checked import solve_program
     from solvers.comparison import compare
+    from solvers.trees.driver import solve_trees
     from solvers.zero_sum import Equilibrium, solve_zero_sum
 
 __all__ = [
@@ -23,6 +24,7 @@ __all__ = [
     "solve_batch",
     "solve_camouflage",
     "solve_program",
+    "solve_trees",
     "solve_zero_sum",
 ]
 
@@ -32,5 +34,6 @@ __getattr__ = import_on_use(
     Equilibrium="zero_sum",
     compare="comparison",
     solve_program="checked",
+    solve_trees="trees.driver",
     solve_zero_sum="zero_sum",
 )

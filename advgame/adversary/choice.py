@@ -1,5 +1,9 @@
 """The one place that looks at a model and a threat, and chooses the space and the search."""
 
+from advgame.spaces.words import WordSpace
+from advgame.search.trees import TreeTableSearch, TreeWordSearch
+from advgame.scores.words import read_word_features
+from advgame.core.instances import form_of
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -44,8 +48,20 @@ def choose_search(target: Model, threat: Threat, options: Options) -> Choice:
         if target.reads_texts:
             raise refuse(target.steps[0], "it reads text, so use a threat such as AddWords()")
         require_columnwise(target.steps)
-        return partial(_search_table, target, threat, options)
-    if (text := find_text_input(target, options.text_column)) is None:
+        return _TableChoice(target, threat, options)
+    text = find_text_input(target, options.text_column)
+    if target.trees is not None:
+        reading = read_word_features(target, text)
+        if text is None:
+            space: WordSpace = CountSpace.build(threat, options.feature_names, len(reading.feature), False)
+        else:
+            tokenizer = Tokenizer(text.vectorizer)
+            if tokenizer.forms_ngrams:
+                raise refuse((text.name, text.vectorizer), "trees are read exactly only over word counts")
+            reading.feature[tokenizer.ignores(text.terms)] = -1
+            space = TextSpace.build(threat, tokenizer, text.terms, text.column, not reading.presence)
+        return TreeWordSearch(target, space, options.method, reading)
+    if text is None:
         weights = read_matrix_score(target)
         counts = CountSpace.build(
             threat, options.feature_names, len(weights.weight), weights.counts_words
@@ -63,8 +79,29 @@ def choose_search(target: Model, threat: Threat, options: Options) -> Choice:
     return kind(target, texts, options.method, weights)
 
 
-def _search_table(
-    target: Model, threat: TableThreat, options: Options, table: Instances
-) -> Search[Any]:
-    space = TableSpace.build(target, threat, options.column_names(table), table, options.reference)
-    return AdditiveTableSearch(target, space, options.method)
+@dataclass
+class _TableChoice:
+    """Makes the search for a table, and keeps it for tables of the same columns and types."""
+
+    target: Model
+    threat: TableThreat
+    options: Options
+    _latest: tuple[list[object], Search[TableSpace]] | None = None
+
+    def __call__(self, table: Instances) -> Search[TableSpace]:
+        form, latest = form_of(table), self._latest
+        if latest and latest[0] == form and not latest[1].space.rests_on_rows:
+            return latest[1]
+        options = self.options
+        given = self.target, self.threat, options.column_names(table), table, options.reference
+        search: Search[TableSpace]
+        if self.target.trees is None:
+            search = AdditiveTableSearch(self.target, TableSpace.build(*given), options.method)
+        else:
+            search = TreeTableSearch.build(*given, options.method)
+        self._latest = form, search
+        return search
+
+    def __getstate__(self) -> dict[str, Any]:
+        # A user's threat may price its moves with a function that cannot be pickled.
+        return vars(self) | {"_latest": None}

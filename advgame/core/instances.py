@@ -17,6 +17,8 @@ from advgame.core.arrays import Indices, Values
 # Any of those forms. pandas and SciPy ship no types, so a union would check nothing more.
 type Instances = Any
 
+_NUMBERS = ("ff", "fi", "if", "ii")
+
 
 def as_instances(given: object, texts: bool | None = None) -> Instances:
     """`given` in one of the forms: as texts, as rows of a table, or by default as it looks."""
@@ -58,6 +60,13 @@ def own_copy(instances: Instances) -> Instances:
     return instances.copy() if is_mutable else instances
 
 
+def form_of(table: Instances) -> list[object]:
+    """Something that is equal for tables of the same kind, columns and types."""
+    if isinstance(table, pd.DataFrame):
+        return [*table.columns, *map(repr, table.dtypes), *table.select_dtypes("category").dtypes]
+    return [type(table), table.shape[1], str(table.dtype)]
+
+
 def count_rows(instances: Instances) -> int:
     return int(instances.shape[0]) if sparse.issparse(instances) else len(instances)
 
@@ -76,10 +85,21 @@ def concatenate(parts: Sequence[Any]) -> Instances:
     if len(parts) == 1:
         return first
     if isinstance(first, pd.DataFrame | pd.Series):
-        return pd.concat(parts)
+        return pd.concat(_with_shared_categories(parts) if first.ndim == 2 else parts)
     if sparse.issparse(first):
         return sparse.vstack(parts, format="csr")
     return np.concatenate(parts) if isinstance(first, np.ndarray) else list(chain(*parts))
+
+
+def _with_shared_categories(frames: Sequence[pd.DataFrame]) -> Sequence[pd.DataFrame]:
+    """pandas joins categorical columns as such only if they have the same categories."""
+    for name in frames[0].select_dtypes("category"):
+        known = frames[0][name].cat.categories
+        every = known.append([frame[name].cat.categories for frame in frames]).unique()
+        if len(every) > min(len(frame[name].cat.categories) for frame in frames):
+            dtype = pd.CategoricalDtype(every, frames[0][name].cat.ordered)
+            frames = [frame.astype({name: dtype}) for frame in frames]
+    return frames
 
 
 def replace_rows(instances: Instances, rows: Indices, replacements: Instances) -> Instances:
@@ -152,6 +172,10 @@ def replace_cells(table: Instances, changes: Mapping[int, tuple[Indices, Values]
 
 
 def _replace_in_series(series: Any, rows: Indices, values: Values) -> Any:
+    if isinstance(series.dtype, np.dtype) and series.dtype.kind + values.dtype.kind in _NUMBERS:
+        cells = series.to_numpy(np.result_type(series.dtype, _holding(series.dtype, values)), True)
+        cells[rows] = values
+        return cells
     extra = pd.Series(values, dtype=object)
     if series.dtype != object:
         extra = pd.Series(values).infer_objects()

@@ -1,5 +1,7 @@
 """How a model reads each input column: as categories, in bins or as a number."""
 
+from dataclasses import replace
+from advgame.scores.trees import Trees
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from numbers import Real
@@ -41,11 +43,12 @@ class ColumnUse:
 
     Attributes
     ----------
-    effect : how the score follows a number, apart from jumps at the `edges`.
-    examples : a number in each of the model's bins.
+    effect : how the score follows a number, apart from jumps at or just above the `edges`.
+    examples : a number in each of the model's bins. If `examples_suffice`, no data is needed.
     categories : an encoder's categories, other than a blank.
     sentinels : values other than NaN that an imputer takes for a blank.
     takes_blank, takes_unseen : False if a blank, or a new category, is sure to be refused.
+    may_refuse : whether a number may be refused, as 0 is by a logarithm.
     """
 
     effect: Effect = "steps"
@@ -55,6 +58,8 @@ class ColumnUse:
     sentinels: tuple[object, ...] = ()
     takes_blank: bool = True
     takes_unseen: bool = True
+    may_refuse: bool = False
+    examples_suffice: bool = False
 
 
 def read_column_uses(steps: Sequence[Step], width: int) -> list[ColumnUse]:
@@ -82,6 +87,7 @@ def _together(uses: list[ColumnUse]) -> ColumnUse:
         tuple(value for use in uses for value in use.sentinels),
         any(use.takes_blank for use in uses),
         all(use.takes_unseen for use in uses),
+        any(use.may_refuse for use in uses),
     )
 
 
@@ -149,9 +155,10 @@ def _as_number(steps: Sequence[Step]) -> ColumnUse:
         curves or not pd.isna(p.missing_values) for p in imputers
     )
     effect: Effect = "any" if turns else "monotone" if curves else "straight"
+    takes_blank = turns or bool(imputers) or getattr(parts[-1], "takes_blank", False) if parts else True
     if effect == "monotone" and len(curves) == 1 and _bends_one_way(curves[0]):
         effect = "arc"
-    return ColumnUse(effect, takes_blank=turns or bool(imputers))
+    return ColumnUse(effect, takes_blank=takes_blank, may_refuse=effect != "straight")
 
 
 def _turns(step: Any) -> bool:
@@ -180,6 +187,9 @@ def _cut(step: Any) -> float | None:
 
 
 def _in_cases(step: Any, width: int) -> list[ColumnUse] | None:
+    if isinstance(step, Trees):  # the search finds its thresholds, which may lie behind other steps
+        number = ColumnUse("straight", np.array(step.sentinels, np.float64), sentinels=tuple(step.sentinels), takes_blank=step.takes_blank)
+        return [number if known is None else replace(_encoded(known, step.takes_unseen), takes_blank=step.takes_blank) for known in step.categories]
     if hasattr(step, "categories_"):
         lenient = getattr(step, "handle_unknown", None) != "error"
         return [_encoded(values, lenient) for values in step.categories_]
@@ -187,7 +197,7 @@ def _in_cases(step: Any, width: int) -> list[ColumnUse] | None:
         return [_encoded(np.arange(count), False) for count in step.n_categories_]
     if isinstance(step, preprocessing.KBinsDiscretizer):
         return [
-            ColumnUse(edges=edges[1:-1], examples=_one_per_bin(edges), takes_blank=False)
+            ColumnUse(edges=np.nextafter(edges[1:-1], -np.inf), examples=_one_per_bin(edges), takes_blank=False)
             for edges in step.bin_edges_
         ]
     if (level := _cut(step)) is None:

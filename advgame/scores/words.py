@@ -1,5 +1,8 @@
 """A model's score as a bias and one weight per word."""
 
+from advgame.core.arrays import Indices, one_hot
+from advgame.core.instances import take
+from sklearn.feature_selection import SelectorMixin
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -71,6 +74,42 @@ class TextInput(NamedTuple):
         terms = np.empty(len(vocabulary), object)
         terms[np.fromiter(vocabulary.values(), np.intp)] = list(vocabulary)
         return list(terms.tolist())
+
+
+class WordFeatures(NamedTuple):
+    """For a model that takes counts as they are: the feature that each word feeds, or -1."""
+
+    target: Model
+    feature: Indices
+    presence: bool
+
+    def features_at(self, counts: Floats, words: Indices, instances: Any) -> Any:
+        """A row for each count, which all `words` have, in the form that the classifier gets."""
+        like = self.target.transform(take(instances, slice(1)))
+        amounts = np.minimum(counts, 1) if self.presence else counts
+        ones = sparse.csr_array(one_hot(self.feature[words], like.shape[1]).sum(axis=0)[None])
+        rows = sparse.csr_matrix(sparse.csr_array(amounts[:, None]) @ ones)
+        if isinstance(like, pd.DataFrame):
+            return pd.DataFrame(rows.toarray(), columns=like.columns)
+        return rows if sparse.issparse(like) else rows.toarray()
+
+
+def read_word_features(target: Model, text: TextInput | None) -> WordFeatures:
+    """How words reach a classifier that has no weights."""
+    steps = list(target.steps) if text is None else text.after
+    if text and (isinstance(text.vectorizer, TfidfVectorizer) or text.vectorizer.analyzer in ("char", "char_wb")):
+        raise refuse((text.name, text.vectorizer), "trees are read exactly only over word counts")
+    feature = np.arange(target.first_step.n_features_in_ if text is None else len(text.terms))
+    matrix = one_hot(feature, len(feature))
+    for step in steps:
+        if not isinstance(step[1], SelectorMixin | _Embed):
+            raise refuse(step, "trees are read exactly only over word counts")
+        matrix = matrix[:, step[1].get_support()] if isinstance(step[1], SelectorMixin) else step[1].transform(matrix)
+    cells = sparse.coo_array(matrix)
+    feature[:], feature[cells.row] = -1, cells.col
+    if np.any(cells.data != 1):
+        raise refuse(steps[0], "trees are read exactly only over word counts")
+    return WordFeatures(target, feature, bool(text and text.vectorizer.binary))
 
 
 def find_text_input(target: Model, text_column: str | None = None) -> TextInput | None:

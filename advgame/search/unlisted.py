@@ -17,8 +17,7 @@ def unlisted_cost(batch: TableBatch, rows: Indices, open_ends: OpenEnds) -> Floa
     floor = np.full(len(rows), np.inf)
     for name, moves in batch.space.moves.items():
         if not moves.complete or (open_ends[name] and not moves.between):
-            costs = moves.least_cost if callable(moves.cost) else np.asarray(moves.cost, float)
-            floor = np.minimum(floor, np.min(costs, initial=np.inf if np.size(costs) else 0))
+            floor = np.minimum(floor, moves.least_cost)
         elif moves.between:
             span, price = moves.between
             current = as_numbers(batch.cells[name][rows])

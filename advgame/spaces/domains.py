@@ -23,7 +23,8 @@ class Domains(Mapping[str, Domain]):
     """Each column's domain, worked out only for the columns that a threat asks about.
 
     With `listed`, the domains are closed to blanks and new categories and have their moves
-    listed, as a defence needs that weighs every move.
+    listed, as a defence needs that weighs every move. `rests_on_rows` tells if a domain so far
+    took plausible values from the table.
     """
 
     positions: Mapping[str, int]
@@ -31,6 +32,7 @@ class Domains(Mapping[str, Domain]):
     table: Instances
     reference: Instances | None
     listed: bool = False
+    rests_on_rows: bool = False
     found: dict[str, Domain] = field(default_factory=dict)
 
     def __getitem__(self, name: str) -> Domain:
@@ -59,14 +61,17 @@ class Domains(Mapping[str, Domain]):
         if kinds == {"b"}:
             unseen = [on for on in (False, True) if use.takes_unseen and on not in values]
         elif use.takes_unseen and (closed or not numeric):
-            unseen = [_unseen(values.tolist(), numeric)]
+            unseen = [unseen_value(values.tolist(), numeric)]
         if takes_blank:
             # An encoder tells None from NaN, in a column that can hold both.
             blanks = [np.nan, *[None] * (not numeric), *use.sentinels]
-        return Domain(values, closed, complete, use.effect, use.edges, whole, blanks, unseen)
+        return Domain(values, closed, complete, use.effect, use.edges, whole, blanks, unseen, use.may_refuse)
 
     def _plausible(self, name: str, use: ColumnUse, whole: bool) -> Values:
         """The values in the reference or else the table, thinned, and one in each of the bins."""
+        if self.reference is None and use.examples_suffice:
+            return use.examples
+        self.rests_on_rows |= self.reference is None
         seen = pd.unique(column(*self._places(name)[-1]))
         seen = seen[~(pd.isna(seen) | pd.Index(seen, dtype=object).isin(use.sentinels))]
         values = np.asarray(pd.Index(seen.tolist() if seen.dtype == object else seen).sort_values())
@@ -117,7 +122,8 @@ class Domains(Mapping[str, Domain]):
         return len(self.positions)
 
 
-def _unseen(known: list[object], numeric: bool) -> object:
+def unseen_value(known: list[object], numeric: bool) -> object:
+    """A category that is not among the `known` ones."""
     if numeric:
         return np.floor(np.max(np.array(known, np.float64), initial=0)) + 1
     name = UNSEEN

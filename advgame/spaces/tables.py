@@ -1,5 +1,6 @@
 """Changes to the columns of a table."""
 
+from advgame.scores.columns import ColumnUse
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -30,6 +31,7 @@ class TableSpace:
 
     A plan's edit `firsts[j] + v` sets the j-th of them to its value v. Where the plan has a
     number for the edit, v is 0 and that number is set. `row` is one to try values in.
+    Unless it `rests_on_rows`, the space serves any table with the same columns and types.
     """
 
     positions: Mapping[str, int]
@@ -37,6 +39,7 @@ class TableSpace:
     domains: Mapping[str, Domain]
     rules: Sequence[Rule]
     row: Instances
+    rests_on_rows: bool
 
     @classmethod
     def build(
@@ -48,6 +51,7 @@ class TableSpace:
         reference: Instances | None,
         *,
         listed: bool = False,
+        uses: Mapping[str, ColumnUse] | None = None,
     ) -> Self:
         """The moves on tables like `table`, whose values are plausible. `listed`: see `Domains`."""
         positions = {name: position for position, name in enumerate(names)}
@@ -55,7 +59,7 @@ class TableSpace:
             raise ValueError(
                 f"mismatched lengths: {table.shape[1]} columns, {len(positions)} distinct names"
             )
-        uses = target.column_uses(names, by_name=isinstance(table, pd.DataFrame))
+        uses = uses or target.column_uses(names, by_name=isinstance(table, pd.DataFrame))
         domains = Domains(positions, uses, table, reference, listed)
         moves = dict(threat.column_moves(domains))
         rules = getattr(threat, "rules", ())
@@ -69,7 +73,8 @@ class TableSpace:
                 )
         moves = {name: moves[name] for name in names if name in moves}
         row = take(table, np.zeros(1, np.int64))
-        space = cls(positions, moves, {name: domains[name] for name in moves}, rules, row)
+        known = {name: domains[name] for name in moves}
+        space = cls(positions, moves, known, rules, row, domains.rests_on_rows)
         return space._accepted_by(target)
 
     def _accepted_by(self, target: Model) -> Self:
@@ -194,8 +199,8 @@ def _unsure(domain: Domain, moves: ColumnMoves) -> Flags:
     values = pd.Index(np.asarray(moves.values, object))
     if domain.edges is None:
         return np.zeros(len(values), np.bool_)
-    if domain.closed or domain.effect in CURVES:
-        return np.array(~values.isin(domain.values.tolist()))
+    if domain.closed or domain.may_refuse:
+        return np.array(~values.isin(domain.values.tolist() if domain.closed else []))
     return np.array(values.isna() | values.isin([*domain.blanks, *domain.unseen]))
 
 

@@ -166,7 +166,8 @@ class ColumnCost:
                 all_values = all_values.astype(np.float64)
         if self.pairs is not None or not self.price.is_flat:
             costs = partial(self._costs, values, pairs, fixed)
-            return replace(moves, values=all_values, cost=costs, least_cost=self.price.flat)
+            price = self.price if self.pairs is None else None
+            return replace(moves, values=all_values, cost=costs, price=price, priced=len(values))
         flat = self.price.flat
         same = flat if np.all(fixed == flat) else np.append(np.full(len(values), flat), fixed)
         return replace(moves, values=all_values, cost=same)

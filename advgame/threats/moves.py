@@ -50,7 +50,7 @@ class ColumnMoves:
     open_ends : "min" if it could go below all of them, and "max" if above.
     between : a range of numbers that it can choose from and their price, if they are too many
         to list. The numbers among `values` are then a sample of it.
-    least_cost : no value that is not listed costs less, if `cost` is a function.
+    price, priced : what the first `priced` of the values cost, if that follows from a formula.
     """
 
     values: ArrayLike
@@ -58,7 +58,15 @@ class ColumnMoves:
     complete: bool = True
     open_ends: tuple[str, ...] = ()
     between: tuple[NumberRange, Price] | None = None
-    least_cost: float = 0.0
+    price: Price | None = None
+    priced: int = 0
+
+    @property
+    def least_cost(self) -> float:
+        """No value that is not listed costs less."""
+        if self.price or callable(self.cost):
+            return self.price.flat if self.price else 0.0
+        return float(np.min(np.asarray(self.cost, float))) if np.size(self.cost) else 0.0
 
     def costs_from(self, current: Values) -> Floats:
         """The cost of each value from each current value, of shape (n, len(values))."""
@@ -74,7 +82,7 @@ class ColumnMoves:
             cost = partial(_kept_costs, self, kept)
         elif np.ndim(cost):
             cost = np.asarray(cost)[kept]
-        return replace(self, values=np.asarray(self.values)[kept], cost=cost)
+        return replace(self, values=np.asarray(self.values)[kept], cost=cost, priced=int(kept[: self.priced].sum()))
 
 
 def _kept_costs(moves: ColumnMoves, kept: Flags, current: Values) -> Floats:
@@ -95,6 +103,7 @@ class Domain:
     edges : the numbers at which the score can jump; None to have every move listed.
     whole : whether the column's type is integer.
     blanks, unseen : the spellings of a blank, and a new category, if the model may accept them.
+    may_refuse : whether the model may raise an error on a number, as on the logarithm of 0.
     """
 
     values: Values
@@ -105,6 +114,7 @@ class Domain:
     whole: bool = False
     blanks: Sequence[object] = ()
     unseen: Sequence[object] = ()
+    may_refuse: bool = False
 
 
 @runtime_checkable

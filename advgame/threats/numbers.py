@@ -73,4 +73,4 @@ def _plausible(span: NumberRange, seen: Floats, outward: bool) -> NumberRange:
 def _has_step_off_grid(span: NumberRange, domain: Domain) -> bool:
     """Whether some step of the score lies wholly between two points of the grid."""
     edges = np.unique(() if domain.edges is None else domain.edges)
-    return bool(np.any(span.at_least(edges[:-1]) >= edges[1:]))
+    return bool(np.any(span.at_most(edges[1:]) <= edges[:-1]))

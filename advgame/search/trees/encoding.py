@@ -1,0 +1,147 @@
+"""From a user's columns, through the model's steps, to the states that its trees tell apart."""
+
+import warnings
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+from scipy import sparse
+
+from advgame.core.arrays import Floats, Indices, Values
+from advgame.core.instances import Instances, column_type, replace_cells, take
+from advgame.scores import Model
+from advgame.scores.columns import ColumnUse
+from advgame.scores.trees import Trees
+from advgame.spaces.domains import unseen_value
+from advgame.spaces.probing import accepted, probe_columns
+from advgame.threats.column_cost import is_numeric
+from advgame.threats.ranges import FARTHEST, NumberRange
+
+_REALS = NumberRange(-FARTHEST, FARTHEST)
+
+
+class Encoding:
+    """Which of the trees' features each column feeds, found by trying values in `row`.
+
+    `uses` is by position. Each has the trees' thresholds as its edges, in the column's own units.
+    """
+
+    def __init__(
+        self, target: Model, trees: Trees, uses: Mapping[int, ColumnUse], row: Instances
+    ) -> None:
+        self._target, self._trees, self._row = target, trees, row
+        numeric = [p for p, use in uses.items() if use.effect not in ("steps", "any")]
+        numeric = [p for p in numeric if uses[p].categories is None]
+        if target.steps:
+            samples = {p: self._samples(p, use) for p, use in uses.items()}
+            taken = accepted(row, samples, self._all_states)
+            samples = {p: each[kept] for (p, each), kept in zip(samples.items(), taken, strict=True)}
+            with warnings.catch_warnings(action="ignore"):
+                base, probed = self._all_states(row), probe_columns(row, samples, self._all_states)
+                self.features = {
+                    p: split_features(trees)[(states != base).any(axis=0)] if len(states) else np.empty(0, np.int64)
+                    for p, states in zip(uses, probed, strict=True)
+                }
+                edges = self._bisect({p: samples[p].astype(np.float64) for p in numeric})
+        else:
+            self.features = {p: np.array([p])[: int(trees.forest.states[p] > 1)] for p in uses}
+            edges = {p: trees.edges[p] for p in numeric}
+        self.uses = dict(uses)
+        for p, found in edges.items():
+            # To XGBoost, a zero that a sparse matrix leaves out is a blank.
+            jumps = np.concatenate([found, uses[p].edges, [0] * sparse.issparse(row)])
+            jumps = np.unique(jumps[np.abs(jumps) < FARTHEST])
+            self.uses[p] = replace(
+                uses[p],
+                effect="steps",
+                edges=jumps,
+                examples=_round_numbers(jumps),
+                examples_suffice=True,
+            )
+
+    def signatures(self, values: Mapping[int, Values]) -> dict[int, Indices]:
+        """For each position, the states of its features at each of its `values`."""
+        values = {p: each for p, each in values.items() if len(each)}
+        height = max(map(len, values.values()), default=1)
+        cells = {p: (np.arange(height), np.resize(each, height)) for p, each in values.items()}
+        rows = replace_cells(take(self._row, np.zeros(height, np.int64)), cells)
+        features = [self.features[p] for p in values]
+        wanted = np.concatenate([np.empty(0, np.int64), *features])
+        states = self._trees.states(self._target.transform(rows), columns=wanted)
+        parts = np.split(states, np.cumsum(list(map(len, features)))[:-1], axis=1)
+        return {p: part[: len(values[p])] for p, part in zip(values, parts, strict=False)}
+
+    def _all_states(self, rows: Instances) -> Indices:
+        features = self._target.transform(rows)
+        return self._trees.states(features, columns=split_features(self._trees))
+
+    def _samples(self, position: int, use: ColumnUse) -> Values:
+        """Values that between them move every feature that the column feeds."""
+        blanks = [np.nan] * use.takes_blank
+        if use.categories is not None:
+            numeric = is_numeric(use.categories)
+            others = [*[unseen_value(use.categories.tolist(), numeric)] * use.takes_unseen, *blanks]
+            values = [*use.categories.tolist(), *others, *use.sentinels]
+            return np.array(values, None if numeric else object)
+        if column_type(self._row, position).kind not in "biuf" and use.effect in ("steps", "any"):
+            return np.array(["", *blanks, *use.sentinels], object)
+        # Logarithms and roots end at -1 and 0.
+        numbers = _REALS.around([-FARTHEST, -1, 0, FARTHEST, *use.edges])
+        return np.append(numbers, blanks)
+
+    def _bisect(self, knots: Mapping[int, Floats]) -> dict[int, Floats]:
+        """The last number before each change of state. Between `knots`, features are monotone."""
+        knots = {p: each[~np.isnan(each)] for p, each in knots.items()}
+        states, edges = self.signatures(knots), {p: [np.empty(0)] for p in knots}
+        brackets = {
+            p: (_rank(knots[p][:-1]), _rank(knots[p][1:]), states[p][:-1], states[p][1:])
+            for p in states
+        }
+        while brackets:
+            middles = {}
+            for p, (low, high, below, above) in list(brackets.items()):
+                differ, adjacent = (below != above).any(axis=1), high == low + 1
+                edges[p].append(_number(low[differ & adjacent]))
+                kept = differ & ~adjacent
+                brackets[p] = low[kept], high[kept], below[kept], above[kept]
+                middles[p] = (low[kept] >> 1) + (high[kept] >> 1) + (low[kept] & high[kept] & 1)
+            states = self.signatures({p: _number(each) for p, each in middles.items()})
+            brackets = {
+                p: (
+                    np.append(low, middles[p]),
+                    np.append(middles[p], high),
+                    np.vstack([below, states[p]]),
+                    np.vstack([states[p], above]),
+                )
+                for p, (low, high, below, above) in brackets.items()
+                if p in states
+            }
+        return {p: np.concatenate(found) for p, found in edges.items()}
+
+
+def split_features(trees: Trees) -> Indices:
+    """The features that some tree splits on."""
+    return np.flatnonzero(trees.forest.states > 1)
+
+
+def _rank(numbers: Floats) -> Indices:
+    """Each number's place among all floats, so that bisection ends in 64 steps."""
+    bits = np.abs(numbers).view(np.int64)
+    return np.where(numbers < 0, -bits, bits)
+
+
+def _number(ranks: Indices) -> Floats:
+    return np.asarray(np.copysign(np.abs(ranks).view(np.float64), ranks))
+
+
+def _round_numbers(edges: Floats) -> Floats:
+    """The number of fewest digits in each bin. The outer bins are as wide as their neighbours."""
+    if not len(edges):
+        return np.zeros(1)
+    widths = np.diff(edges)[[0, -1]] if len(edges) > 1 else np.ones(2)
+    low, high = np.append(edges[0] - widths[0], edges), np.append(edges, edges[-1] + widths[1])
+    digits = np.arange(-15.0, 16)[:, None]
+    up, down = 10 ** np.maximum(digits, 0), 10 ** np.maximum(-digits, 0)
+    rounded = np.floor(high * up / down) * down / up
+    rounded = np.vstack([np.where(rounded > high, -np.inf, rounded), high])
+    return np.asarray(rounded[np.argmax(rounded > low, axis=0), np.arange(len(high))])
