@@ -10,6 +10,7 @@ from formulations.problem import CamouflageProblem, Moves
 if TYPE_CHECKING:
     from formulations.camouflage import CamouflageProgram, camouflage_program
     from formulations.equilibrium import ClassificationGame, equilibrium_program
+    from formulations.tree_programs import TreeProgram, tree_program
     from formulations.zero_sum import zero_sum_program
 
 __all__ = [
@@ -18,9 +19,11 @@ __all__ = [
     "CamouflageProgram",
     "ClassificationGame",
     "Moves",
+    "TreeProgram",
     "camouflage_program",
     "equilibrium_program",
     "total_cost",
+    "tree_program",
     "zero_sum_program",
 ]
 
@@ -29,7 +32,9 @@ __getattr__ = import_on_use(
     __name__,
     CamouflageProgram="camouflage",
     ClassificationGame="equilibrium",
+    TreeProgram="tree_programs",
     camouflage_program="camouflage",
     equilibrium_program="equilibrium",
+    tree_program="tree_programs",
     zero_sum_program="zero_sum",
 )

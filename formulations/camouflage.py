@@ -47,14 +47,15 @@ def camouflage_program(problem: CamouflageProblem) -> CamouflageProgram:
         if len(moves) > 1:
             program.add(pulp.lpSum_vars(moves) <= 1, f"one_move_for_feature_{feature}")
     if problem.budget < math.inf:
-        program.add(cost <= _most_under_budget(problem), BUDGET_ROW)
+        most = most_under_budget(problem.cost.tolist(), problem.budget, problem.gap)
+        program.add(cost <= most, BUDGET_ROW)
     return program
 
 
-def _most_under_budget(problem: CamouflageProblem) -> float:
+def most_under_budget(costs: list[float], budget: float, gap: float) -> float:
     """A program has no "<", but every total is a multiple of the unit that divides the costs."""
-    _, unit = as_multiples(map(exact_cost, set(problem.cost.tolist())))
-    units = math.ceil(exact_cost(problem.budget) / unit) - 1
-    if problem.gap <= 0:  # making no move needs no budget
+    _, unit = as_multiples(map(exact_cost, set(costs)))
+    units = math.ceil(exact_cost(budget) / unit) - 1
+    if gap <= 0:  # making no move needs no budget
         units = max(units, 0)
     return float(min(units * unit, Fraction(sys.float_info.max)))

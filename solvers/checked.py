@@ -11,10 +11,10 @@ import pulp
 from formulations import CamouflageBatch, CamouflageProblem, total_cost
 from formulations.camouflage import CamouflageProgram, camouflage_program
 from formulations.costs import as_multiples, exact_cost
-from formulations.exact_rows import AtLeast
+from formulations.exact_rows import AtLeast, Variables
 from solvers.highs import seconds_allowed
 from solvers.presolve import presolve as useful_moves
-from solvers.questions import Questioner, Undecided
+from solvers.questions import Questioner, Undecided, at_most, descend, total
 from solvers.solution import BatchSolution, Solution
 from solvers.status import Status
 
@@ -57,65 +57,39 @@ def solve_program(
     """
     _check_program(program)
     problem = program.problem
-    questioner = Questioner(program, seconds_allowed(time_limit))
+    questioner = Questioner(program, program.moves, seconds_allowed(time_limit))
     multiples, unit = as_multiples(map(exact_cost, problem.cost.tolist()))
     cost = dict(enumerate(multiples))
     gap = AtLeast.of(dict(enumerate(map(Fraction, problem.gain.tolist()))), Fraction(problem.gap))
     requirements = [gap]
     if problem.budget < math.inf:
-        requirements.append(_at_most(cost, math.ceil(exact_cost(problem.budget) / unit) - 1))
+        requirements.append(at_most(cost, math.ceil(exact_cost(problem.budget) / unit) - 1))
 
     try:
-        no_moves = _at_most(dict.fromkeys(cost, 1), 0)
+        no_moves = at_most(dict.fromkeys(cost, 1), 0)
         if problem.gap <= 0 and questioner.minimise({}, [no_moves]) is not None:
             return _solution(problem, [], None)
         chosen = questioner.minimise(cost, requirements)
         if chosen is None:
             return Solution(Status.INFEASIBLE)
-        chosen = _descend(questioner, cost, requirements, chosen)
+        chosen = descend(questioner, cost, requirements, chosen)
     except Undecided:
         bound = float(math.ceil(max(questioner.bound - 0.5, 0)) * unit)
         return _solution(problem, questioner.latest, bound)
 
     # The cost is proved. Running out of time now leaves only the tie-break unfinished.
     with suppress(Undecided):
-        requirements = [gap, _at_most(cost, _total(cost, chosen))]
+        requirements = [gap, at_most(cost, total(cost, chosen))]
         loss = {move: -gain for move, gain in gap.weights.items()}
-        chosen = _descend(questioner, loss, requirements, chosen, is_bounded=False)
-        requirements[0] = _at_most(loss, _total(loss, chosen))
+        chosen = descend(questioner, loss, requirements, chosen, is_bounded=False)
+        requirements[0] = at_most(loss, total(loss, chosen))
         earlier = chosen if canonical else None
         while earlier is not None:
             chosen = earlier
-            earlier = questioner.minimise(_lateness(problem), requirements, before=chosen)
+            earlier = questioner.minimise(
+                _lateness(problem), requirements, before=(problem, chosen)
+            )
     return _solution(problem, questioner.latest, None)
-
-
-def _descend(
-    questioner: Questioner,
-    objective: dict[int, int],
-    requirements: list[AtLeast],
-    chosen: list[int],
-    is_bounded: bool = True,
-) -> list[int]:
-    """Ask for strictly less `objective` than `chosen` has, until HiGHS proves that there is none.
-
-    `is_bounded` says that the questioner's last bound was on this objective.
-    """
-    while not (is_bounded and questioner.bound + 0.5 > _total(objective, chosen)):
-        less = _at_most(objective, _total(objective, chosen) - 1)
-        better = questioner.minimise(objective, [*requirements, less], other_than=chosen)
-        if better is None:
-            break
-        chosen, is_bounded = better, True
-    return chosen
-
-
-def _total(weights: dict[int, int], chosen: list[int]) -> int:
-    return sum(weights[move] for move in chosen)
-
-
-def _at_most(weights: dict[int, int], bound: int) -> AtLeast:
-    return AtLeast({move: -weight for move, weight in weights.items()}, -bound)
 
 
 def _lateness(problem: CamouflageProblem) -> dict[int, int]:
@@ -145,15 +119,20 @@ def _solution(
 def _check_program(program: CamouflageProgram) -> None:
     if not isinstance(program, CamouflageProgram):
         raise ValueError("program must be the object that camouflage_program returned")
+    check_objective(program, program.moves, program.problem.cost.tolist())
+
+
+def check_objective(program: pulp.LpProblem, moves: Variables, costs: list[float]) -> None:
+    """Refuse a program that HiGHS cannot solve, or that no longer minimises the moves' cost."""
     if program.has_sos():
         raise ValueError("HiGHS cannot solve special ordered sets; state them as rows")
-    priced = zip(program.moves, program.problem.cost.tolist(), strict=True)
+    priced = zip(moves, costs, strict=True)
     terms = [] if program.objective is None else program.objective.items()
     objective = {variable.id: weight for variable, weight in terms if weight}
     if program.sense != pulp.LpMinimize or objective != {
         move.id: cost for move, cost in priced if cost
     }:
         raise ValueError(
-            "solve_program minimises the moves' cost, but the program's objective was changed; "
+            "the solver minimises the moves' cost, but the program's objective was changed; "
             "change the problem's costs, or add a row"
         )

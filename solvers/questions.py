@@ -1,4 +1,4 @@
-"""Put one question at a time to HiGHS about a camouflage program, and check what it says."""
+"""Put one question at a time to HiGHS about a 0-1 program, and check what it says."""
 
 import math
 import time
@@ -7,7 +7,7 @@ from fractions import Fraction
 
 import pulp
 
-from formulations.camouflage import BUDGET_ROW, GAP_ROW, CamouflageProgram
+from formulations.camouflage import BUDGET_ROW, GAP_ROW
 from formulations.costs import exact_cost
 from formulations.exact_rows import (
     TRUSTED_BITS,
@@ -19,6 +19,7 @@ from formulations.exact_rows import (
     require_precedence,
     weighted,
 )
+from formulations.problem import Moves
 from solvers.equilibration import Row, add_scaled_rows
 from solvers.highs import run_highs
 
@@ -33,10 +34,10 @@ class Questioner:
     The rows on the gap and the budget are left out: the caller states them as requirements.
     """
 
-    def __init__(self, program: CamouflageProgram, time_limit: float) -> None:
-        self._problem = program.problem
+    def __init__(self, program: pulp.LpProblem, moves: Variables, time_limit: float) -> None:
+        self._n_moves = len(moves)
         self._deadline = time.monotonic() + time_limit
-        self._skeleton, self._tolerances, self._row_requirements = _split(program)
+        self._skeleton, self._tolerances, self._row_requirements = _split(program, moves)
         self.latest: list[int] | None = None
         """The last answer that passed every check, even if HiGHS then ran out of time."""
         self.bound = -math.inf
@@ -47,7 +48,7 @@ class Questioner:
         objective: dict[int, int],
         requirements: Sequence[AtLeast],
         other_than: list[int] | None = None,
-        before: list[int] | None = None,
+        before: tuple[Moves, list[int]] | None = None,
     ) -> list[int] | None:
         """Moves that meet `requirements` with about the least `objective`; None if there are none.
 
@@ -59,7 +60,7 @@ class Questioner:
             return None
         rounded = [need.clipped() for need in requirements if need.extremes()[0] < need.bound]
         program = self._skeleton.copy()
-        moves = program.variables()[: len(self._problem)]
+        moves = program.variables()[: self._n_moves]
         largest = max(map(abs, objective.values()), default=0)
         shift = max(largest.bit_length() - TRUSTED_BITS, 0)
         program += weighted(moves, {move: weight >> shift for move, weight in objective.items()})
@@ -68,7 +69,7 @@ class Questioner:
         if other_than is not None:
             exclude(program, moves, other_than)
         if before is not None:
-            require_precedence(program, moves, self._problem, before)
+            require_precedence(program, moves, *before)
 
         while True:
             stats = self._run(program)
@@ -106,13 +107,43 @@ class Questioner:
         return [index for index, move in enumerate(moves) if move.varValue]
 
 
-def _split(program: CamouflageProgram) -> tuple[pulp.LpProblem, list[float], list[AtLeast]]:
+def descend(
+    questioner: Questioner,
+    objective: dict[int, int],
+    requirements: list[AtLeast],
+    chosen: list[int],
+    is_bounded: bool = True,
+) -> list[int]:
+    """Ask for strictly less `objective` than `chosen` has, until HiGHS proves that there is none.
+
+    `is_bounded` says that the questioner's last bound was on this objective.
+    """
+    while not (is_bounded and questioner.bound + 0.5 > total(objective, chosen)):
+        less = at_most(objective, total(objective, chosen) - 1)
+        better = questioner.minimise(objective, [*requirements, less], other_than=chosen)
+        if better is None:
+            break
+        chosen, is_bounded = better, True
+    return chosen
+
+
+def total(weights: dict[int, int], chosen: list[int]) -> int:
+    return sum(weights.get(move, 0) for move in chosen)
+
+
+def at_most(weights: dict[int, int], bound: int) -> AtLeast:
+    return AtLeast({move: -weight for move, weight in weights.items()}, -bound)
+
+
+def _split(
+    program: pulp.LpProblem, moves: Variables
+) -> tuple[pulp.LpProblem, list[float], list[AtLeast]]:
     """A copy of the rows that use the user's variables, their tolerances, and the rest, exact."""
     skeleton = pulp.LpProblem("question")
-    index_of = {move.id: index for index, move in enumerate(program.moves)}
+    index_of = {move.id: index for index, move in enumerate(moves)}
     others = [variable for variable in program.variables() if variable.id not in index_of]
     copy_of = {}
-    for variable in (*program.moves, *others):
+    for variable in (*moves, *others):
         copy = copy_of[variable.id] = skeleton.add_variable(f"x{variable.id}")
         copy.cat, copy.lowBound, copy.upBound = variable.cat, variable.lowBound, variable.upBound
     skeleton.add_variable("spare", 0, 0, "Integer")  # HiGHS will not solve an empty program
