@@ -1,7 +1,7 @@
-"""Reading an additive score out of a fitted model.
+"""Reading a score out of a fitted model.
 
-`steps` establishes that a pipeline keeps its columns apart. The score is then a sum of one term
-per column, and each term is found by probing the model's own `Model`.
+`steps` establishes that a pipeline keeps its columns apart. An additive score is then a sum of one
+term per column, each found by probing the `Model`. An ensemble's score is read by `trees`.
 """
 
 from advgame.scores.model import Model, read_model

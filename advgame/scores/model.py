@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,8 @@ from advgame.core.labels import Label, malicious_index
 from advgame.naive_bayes import NaiveBayes
 from advgame.scores.columns import ColumnUse, read_column_uses
 from advgame.scores.steps import Step, redefines, refuse, walk
+from advgame.scores.trees import Ensemble, Trees, as_classifier, read_ensemble
+from advgame.scores.trees.libraries import find_reader
 from advgame.scores.wrappers import THRESHOLD_WRAPPERS, layers, own_setting, peel
 
 _NAIVE_BAYES = (
@@ -35,10 +38,12 @@ _SCORING = ("transform", "decision_function", "predict_joint_log_proba", "predic
 
 @dataclass(frozen=True)
 class Model:
-    """The score of `estimator`: `sign * (log odds or decision function - threshold)`.
+    """The score of `estimator`: `sign * (raw score - threshold)`.
 
+    The raw score is the log odds, the decision function, or that of the `ensemble` of trees.
+    `flags_ties` says whether a score of exactly 0 is flagged.
     `is_known` is false if a user's own class takes part in the verdict, which then may not be
-    the sign of an additive score.
+    the sign of the score.
     """
 
     estimator: Any
@@ -50,6 +55,13 @@ class Model:
     threshold_error: float = 0.0
     from_log_odds: bool = False
     is_known: bool = True
+    flags_ties: bool = False
+    ensemble: Ensemble | None = None
+
+    @cached_property
+    def trees(self) -> Trees | None:
+        """The score as a sum of trees, or None if it is additive."""
+        return self.ensemble and self.ensemble.trees.against(self.threshold, self.sign)
 
     @property
     def first_step(self) -> Any:
@@ -86,6 +98,11 @@ class Model:
     def measure(self, instances: Instances) -> tuple[Floats, Floats]:
         """Each row's score, and a bound on the rounding error in it."""
         instances = self.transform(instances)
+        if self.ensemble is not None:
+            raw = self.ensemble.measure(self.classifier, instances)
+            return self.sign * (raw - self.threshold), np.full(
+                len(raw), self.ensemble.rounding_error
+            )
         if self.from_log_odds:
             joint = self.classifier.predict_joint_log_proba(instances)
             raw, size = joint[:, 1] - joint[:, 0], np.abs(joint).sum(axis=1)
@@ -112,6 +129,7 @@ class Model:
 
 def read_model(model: Any, pos_label: Label = None) -> Model:
     """Take a fitted model apart into its transformers, its classifier and its threshold."""
+    model = as_classifier(model)
     wrappers = [layer for _, layer in layers(model)]
     thresholder = next((layer for layer in wrappers if isinstance(layer, THRESHOLD_WRAPPERS)), None)
     *steps, (name, inner) = peel(model)
@@ -124,22 +142,29 @@ def read_model(model: Any, pos_label: Label = None) -> Model:
             "an aware classifier has no additive score; attack its `estimator_`, the plain model "
             "that it expects to be attacked, and pass the result to its `predict`",
         )
-    is_linear = hasattr(inner, "coef_") and hasattr(inner, "decision_function")
-    if not (is_linear or isinstance(inner, (NaiveBayes, *_NAIVE_BAYES))):
+    has_trees = find_reader(inner) is not None
+    if has_trees and getattr(inner, "n_outputs_", 1) > 1:
+        raise refuse((name, inner), "it predicts several targets, not one of two classes")
+    is_linear = not has_trees and hasattr(inner, "coef_") and hasattr(inner, "decision_function")
+    if not (has_trees or is_linear or isinstance(inner, (NaiveBayes, *_NAIVE_BAYES))):
         raise refuse(
             (name, inner),
             "its score is not a sum of one term per feature, as those of naive Bayes "
-            "and linear classifiers are",
+            "and linear classifiers are, nor that of a known tree ensemble",
         )
     pos_label = own_setting(model, "pos_label") if pos_label is None else pos_label
     index = malicious_index(inner.classes_, pos_label)
+    ensemble = read_ensemble((name, inner))
     target = Model(
         model,
         tuple(steps),
         inner,
         inner.classes_[index],
         sign=2 * index - 1,
-        from_log_odds=not is_linear,
+        threshold=ensemble.threshold if ensemble else 0.0,
+        from_log_odds=not (is_linear or has_trees),
+        flags_ties=index == (ensemble is not None and ensemble.second_wins_ties),
+        ensemble=ensemble,
         is_known=not any(redefines(p, *_SCORING) for p in wrappers + [s for _, s in walk(steps)]),
     )
     if thresholder is not None:
@@ -160,6 +185,7 @@ def _under_threshold(target: Model, thresholder: Any, name: str) -> Model:
         # scikit-learn records the class of a tuned threshold nowhere public.
         level, label = thresholder.best_threshold_, thresholder._curve_scorer._get_pos_label()
     side = 1 if label is None else 2 * malicious_index(classifier.classes_, label) - 1
+    target = replace(target, flags_ties=side == target.sign)
     if not on_chance:
         own = classifier.threshold if isinstance(classifier, NaiveBayes) else 0.0
         return replace(target, threshold=side * level + own)
@@ -169,7 +195,13 @@ def _under_threshold(target: Model, thresholder: Any, name: str) -> Model:
         raise refuse((name, classifier), "threshold its decision_function, not its probability")
     if getattr(classifier, "loss", None) == "modified_huber":
         return replace(target, threshold=side * (2 * level - 1))
+    ensemble = target.ensemble
+    scale = ensemble.log_odds_scale if ensemble else 1.0
+    if scale is None:
+        return replace(target, threshold=level if side > 0 else 1 - level)
     # Probabilities near 1 are coarse, so a threshold there stands for a range of log odds.
     low = logit(level * (1 - _PROBABILITY_ROUNDING))
     high = min(logit(min(level * (1 + _PROBABILITY_ROUNDING), 1)), 38.0)
-    return replace(target, threshold=side * (low + high) / 2, threshold_error=(high - low) / 2)
+    return replace(
+        target, threshold=side * (low + high) / 2 / scale, threshold_error=(high - low) / 2 / scale
+    )

@@ -35,6 +35,7 @@ _COLUMNWISE = (
     SelectorMixin,
     SimpleImputer,
 )
+_KNOWN_LIBRARIES = ("advgame", "lightgbm", "sklearn", "xgboost")
 
 
 class UnsupportedModelError(ValueError):
@@ -90,9 +91,9 @@ def walk(steps: Iterable[Step]) -> Iterator[Step]:
 
 
 def redefines(estimator: Any, *methods: str) -> bool:
-    """Whether one of `methods` comes from a class that is neither scikit-learn's nor ours."""
+    """Whether one of `methods` comes from a class that is not ours or a known library's."""
     return not getattr(estimator, "__dict__", {}).keys().isdisjoint(methods) or any(
-        kind.__module__.partition(".")[0] not in ("sklearn", "advgame")
+        kind.__module__.partition(".")[0] not in _KNOWN_LIBRARIES
         and not vars(kind).keys().isdisjoint(methods)
         for kind in type(estimator).__mro__
     )
