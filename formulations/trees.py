@@ -1,7 +1,7 @@
 """The cheapest evasion of a tree ensemble, on columns that take finitely many states."""
 
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -60,5 +60,5 @@ class TreeBatch:
     def take(self, rows: Integers | slice) -> Self:
         """The batch of only these rows."""
         per_row = {name: getattr(self, name)[rows] for name in ("state", "cost", "gap", "budget")}
-        rules = {"weight": self.weight[:, rows], "limit": self.limit[:, rows]}
+        rules: dict[str, Any] = {"weight": self.weight[:, rows], "limit": self.limit[:, rows]}
         return replace(self, **per_row, **(rules if len(self.weight) else {}))

@@ -1,27 +1,29 @@
 """The one place that looks at a model and a threat, and chooses the space and the search."""
 
-from advgame.spaces.words import WordSpace
-from advgame.search.trees import TreeTableSearch, TreeWordSearch
-from advgame.scores.words import read_word_features
-from advgame.core.instances import form_of
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import pandas as pd
 
-from advgame.core.instances import Instances
+from advgame.core.instances import Instances, form_of
 from advgame.scores import Model
 from advgame.scores.steps import refuse, require_columnwise
-from advgame.scores.words import find_text_input, read_matrix_score, read_text_score
+from advgame.scores.words import (
+    find_text_input,
+    read_matrix_score,
+    read_text_score,
+    read_word_features,
+)
 from advgame.search.additive import AdditiveTableSearch, AdditiveWordSearch
 from advgame.search.base import Search
 from advgame.search.normalised import NormalisedSearch
+from advgame.search.trees import TreeTableSearch, TreeWordSearch
 from advgame.spaces.counts import CountSpace
 from advgame.spaces.tables import TableSpace
 from advgame.spaces.text.tokenizer import Tokenizer
 from advgame.spaces.texts import TextSpace
+from advgame.spaces.words import WordSpace
 from advgame.threats import TableThreat, Threat
 
 # A search, or what makes one once it has seen the types and plausible values of a table.
@@ -53,13 +55,19 @@ def choose_search(target: Model, threat: Threat, options: Options) -> Choice:
     if target.trees is not None:
         reading = read_word_features(target, text)
         if text is None:
-            space: WordSpace = CountSpace.build(threat, options.feature_names, len(reading.feature), False)
+            space: WordSpace = CountSpace.build(
+                threat, options.feature_names, len(reading.feature), False
+            )
         else:
             tokenizer = Tokenizer(text.vectorizer)
             if tokenizer.forms_ngrams:
-                raise refuse((text.name, text.vectorizer), "trees are read exactly only over word counts")
+                raise refuse(
+                    (text.name, text.vectorizer), "trees are read exactly only over word counts"
+                )
             reading.feature[tokenizer.ignores(text.terms)] = -1
-            space = TextSpace.build(threat, tokenizer, text.terms, text.column, not reading.presence)
+            space = TextSpace.build(
+                threat, tokenizer, text.terms, text.column, not reading.presence
+            )
         return TreeWordSearch(target, space, options.method, reading)
     if text is None:
         weights = read_matrix_score(target)

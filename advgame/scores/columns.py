@@ -1,9 +1,7 @@
 """How a model reads each input column: as categories, in bins or as a number."""
 
-from dataclasses import replace
-from advgame.scores.trees import Trees
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from numbers import Real
 from typing import Any
 
@@ -19,6 +17,7 @@ from sklearn.pipeline import FeatureUnion
 from advgame.core.arrays import Effect, Floats, Values
 from advgame.naive_bayes import NaiveBayes
 from advgame.scores.steps import Step, branches, select, walk
+from advgame.scores.trees import Trees
 
 _CONCAVE_UFUNCS = (np.log, np.log1p, np.log2, np.log10, np.sqrt)
 _MONOTONE_UFUNCS = (*_CONCAVE_UFUNCS, np.cbrt, np.arcsinh)
@@ -155,7 +154,9 @@ def _as_number(steps: Sequence[Step]) -> ColumnUse:
         curves or not pd.isna(p.missing_values) for p in imputers
     )
     effect: Effect = "any" if turns else "monotone" if curves else "straight"
-    takes_blank = turns or bool(imputers) or getattr(parts[-1], "takes_blank", False) if parts else True
+    takes_blank = (
+        turns or bool(imputers) or getattr(parts[-1], "takes_blank", False) if parts else True
+    )
     if effect == "monotone" and len(curves) == 1 and _bends_one_way(curves[0]):
         effect = "arc"
     return ColumnUse(effect, takes_blank=takes_blank, may_refuse=effect != "straight")
@@ -188,8 +189,18 @@ def _cut(step: Any) -> float | None:
 
 def _in_cases(step: Any, width: int) -> list[ColumnUse] | None:
     if isinstance(step, Trees):  # the search finds its thresholds, which may lie behind other steps
-        number = ColumnUse("straight", np.array(step.sentinels, np.float64), sentinels=tuple(step.sentinels), takes_blank=step.takes_blank)
-        return [number if known is None else replace(_encoded(known, step.takes_unseen), takes_blank=step.takes_blank) for known in step.categories]
+        number = ColumnUse(
+            "straight",
+            np.array(step.sentinels, np.float64),
+            sentinels=tuple(step.sentinels),
+            takes_blank=step.takes_blank,
+        )
+        return [
+            number
+            if known is None
+            else replace(_encoded(known, step.takes_unseen), takes_blank=step.takes_blank)
+            for known in step.categories
+        ]
     if hasattr(step, "categories_"):
         lenient = getattr(step, "handle_unknown", None) != "error"
         return [_encoded(values, lenient) for values in step.categories_]
@@ -197,7 +208,11 @@ def _in_cases(step: Any, width: int) -> list[ColumnUse] | None:
         return [_encoded(np.arange(count), False) for count in step.n_categories_]
     if isinstance(step, preprocessing.KBinsDiscretizer):
         return [
-            ColumnUse(edges=np.nextafter(edges[1:-1], -np.inf), examples=_one_per_bin(edges), takes_blank=False)
+            ColumnUse(
+                edges=np.nextafter(edges[1:-1], -np.inf),
+                examples=_one_per_bin(edges),
+                takes_blank=False,
+            )
             for edges in step.bin_edges_
         ]
     if (level := _cut(step)) is None:

@@ -81,7 +81,7 @@ class Model:
                 f"mismatched lengths: the model takes {width} columns, "
                 f"but the table has {len(names)}"
             )
-        uses = read_column_uses([*self.steps, ("", self.classifier)], width)
+        uses = read_column_uses([*self.steps, ("", self.trees or self.classifier)], width)
         return dict(zip(fitted if by_name else names, uses, strict=True))
 
     def transform(self, instances: Instances) -> Instances:

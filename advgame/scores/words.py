@@ -1,8 +1,5 @@
 """A model's score as a bias and one weight per word."""
 
-from advgame.core.arrays import Indices, one_hot
-from advgame.core.instances import take
-from sklearn.feature_selection import SelectorMixin
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -11,9 +8,11 @@ import pandas as pd
 from scipy import sparse
 from sklearn.compose import ColumnTransformer
 from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer, TfidfVectorizer
+from sklearn.feature_selection import SelectorMixin
 from sklearn.naive_bayes import CategoricalNB, ComplementNB, GaussianNB, MultinomialNB
 
-from advgame.core.arrays import Floats
+from advgame.core.arrays import Floats, Indices, one_hot
+from advgame.core.instances import take
 from advgame.core.names import require_known
 from advgame.scores.model import Model
 from advgame.scores.steps import Step, branches, refuse, require_columnwise, select, walk
@@ -97,14 +96,21 @@ class WordFeatures(NamedTuple):
 def read_word_features(target: Model, text: TextInput | None) -> WordFeatures:
     """How words reach a classifier that has no weights."""
     steps = list(target.steps) if text is None else text.after
-    if text and (isinstance(text.vectorizer, TfidfVectorizer) or text.vectorizer.analyzer in ("char", "char_wb")):
+    if text and (
+        isinstance(text.vectorizer, TfidfVectorizer)
+        or text.vectorizer.analyzer in ("char", "char_wb")
+    ):
         raise refuse((text.name, text.vectorizer), "trees are read exactly only over word counts")
     feature = np.arange(target.first_step.n_features_in_ if text is None else len(text.terms))
     matrix = one_hot(feature, len(feature))
     for step in steps:
         if not isinstance(step[1], SelectorMixin | _Embed):
             raise refuse(step, "trees are read exactly only over word counts")
-        matrix = matrix[:, step[1].get_support()] if isinstance(step[1], SelectorMixin) else step[1].transform(matrix)
+        matrix = (
+            matrix[:, step[1].get_support()]
+            if isinstance(step[1], SelectorMixin)
+            else step[1].transform(matrix)
+        )
     cells = sparse.coo_array(matrix)
     feature[:], feature[cells.row] = -1, cells.col
     if np.any(cells.data != 1):

@@ -65,7 +65,9 @@ class Domains(Mapping[str, Domain]):
         if takes_blank:
             # An encoder tells None from NaN, in a column that can hold both.
             blanks = [np.nan, *[None] * (not numeric), *use.sentinels]
-        return Domain(values, closed, complete, use.effect, use.edges, whole, blanks, unseen, use.may_refuse)
+        return Domain(
+            values, closed, complete, use.effect, use.edges, whole, blanks, unseen, use.may_refuse
+        )
 
     def _plausible(self, name: str, use: ColumnUse, whole: bool) -> Values:
         """The values in the reference or else the table, thinned, and one in each of the bins."""

@@ -1,6 +1,5 @@
 """Changes to the columns of a table."""
 
-from advgame.scores.columns import ColumnUse
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -13,6 +12,7 @@ from advgame.core.arrays import CURVES, Flags, Floats, Indices, Values
 from advgame.core.instances import Instances, column, replace_cells, take
 from advgame.core.names import require_known
 from advgame.scores import Model
+from advgame.scores.columns import ColumnUse
 from advgame.spaces.base import edit_table
 from advgame.spaces.domains import Domains
 from advgame.spaces.plan import Plan

@@ -82,7 +82,12 @@ class ColumnMoves:
             cost = partial(_kept_costs, self, kept)
         elif np.ndim(cost):
             cost = np.asarray(cost)[kept]
-        return replace(self, values=np.asarray(self.values)[kept], cost=cost, priced=int(kept[: self.priced].sum()))
+        return replace(
+            self,
+            values=np.asarray(self.values)[kept],
+            cost=cost,
+            priced=int(kept[: self.priced].sum()),
+        )
 
 
 def _kept_costs(moves: ColumnMoves, kept: Flags, current: Values) -> Floats:

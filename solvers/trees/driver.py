@@ -56,7 +56,8 @@ def _branch_and_bound(batch: TreeBatch, *, max_work: float = MAX_WORK) -> BatchS
         part = batch.take(block)
         state = np.array(part.state, np.int64, order="C")
         cost, weight, limit = (
-            np.require(each, np.float64, "CW") for each in (part.cost, part.weight, part.limit)
+            np.require(each, np.float64, ["C", "W"])
+            for each in (part.cost, part.weight, part.limit)
         )
         goals = np.column_stack([part.gap, part.budget, np.full(len(part), _cost_unit(cost))])
         solve_rows(

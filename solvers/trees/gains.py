@@ -2,7 +2,8 @@
 
 A reachable leaf that beats a tree's present one needs some columns to change. Its gain, less
 what those columns have been credited with in that tree already, is shared among them by their
-costs. No set of changes then gains more than its credits add up to, which leaves a camouflage problem.
+costs. No set of changes then gains more than its credits add up to, which leaves a camouflage
+problem.
 """
 
 from typing import NamedTuple
@@ -46,13 +47,17 @@ class Point(NamedTuple):
 def new_point(nodes: Nodes) -> Point:
     places, depth = nodes.starts[-1] + 1, nodes.depth + 2
     return Point(
-        np.zeros(len(nodes.starts) - 1, COLUMN),
-        *(np.zeros(places) for _ in range(5)),
-        np.zeros(len(nodes.cell)),
-        np.zeros(len(nodes.roots)),
-        np.zeros(len(nodes.cell) + 1, np.int64),
-        np.zeros((depth, 2), np.int64),
-        np.zeros((depth, depth), NEED),
+        column=np.zeros(len(nodes.starts) - 1, COLUMN),
+        cost=np.zeros(places),
+        extra=np.zeros(places),
+        upward=np.zeros(places),
+        downward=np.zeros(places),
+        gain=np.zeros(places),
+        credit=np.zeros(len(nodes.cell)),
+        leaf=np.zeros(len(nodes.roots)),
+        touched=np.zeros(len(nodes.cell) + 1, np.int64),
+        pending=np.zeros((depth, 2), np.int64),
+        needs=np.zeros((depth, depth), NEED),
     )
 
 
@@ -118,9 +123,9 @@ def credit_gains(nodes: Nodes, point: Point, room: float, alone: bool) -> int:
             far_extra = near_extra = np.inf
             if others + point.column[j].cheapest <= room and not (alone and need):
                 if node[far].best < worth_a_visit:
-                    far_extra = _extra(nodes, point, far, j)
+                    far_extra = _extra(nodes, point, far)
                 if node[near].best < worth_a_visit and need < count:
-                    near_extra = _extra(nodes, point, near, j)
+                    near_extra = _extra(nodes, point, near)
             goes_near = node[near].best < worth_a_visit and (
                 need == count or others + near_extra <= room
             )
@@ -152,9 +157,9 @@ def credit_gains(nodes: Nodes, point: Point, room: float, alone: bool) -> int:
 
 
 @inlined
-def _extra(nodes: Nodes, point: Point, n: int, j: int) -> float:
-    """At most what it costs to change column j so that it leads to node n."""
-    node, at, least = nodes.node[n], point.column[j].at, np.inf
+def _extra(nodes: Nodes, point: Point, n: int) -> float:
+    """No more than it costs to change the column of its parent so that it leads to node n."""
+    node, least = nodes.node[n], np.inf
     for bit in range(node.low, node.high):
         if node.mask >> np.uint64(bit) & np.uint64(1):
             cell = nodes.cell[node.cell + bit]
@@ -185,7 +190,9 @@ def _share(nodes: Nodes, point: Point, top: int, count: int, gain: float, touche
         height = held[k].extra + gain * share
         for bit in range(node.low, node.high):
             if node.mask >> np.uint64(bit) & np.uint64(1):
-                credit[node.cell + bit] = height if is_loss else max(credit[node.cell + bit], height)
+                credit[node.cell + bit] = (
+                    height if is_loss else max(credit[node.cell + bit], height)
+                )
         for other in range(touched):
             is_new &= point.touched[other] != node.cell
         point.touched[touched] = node.cell

@@ -116,10 +116,7 @@ def _fill(nodes: Nodes) -> tuple[int, int]:
             n = order[at]
             if node[n].left >= 0:
                 node[n].best = min(node[node[n].left].best, node[node[n].right].best)
-    depth = 0
-    for each in level:
-        depth = max(depth, each)
-    return cells, depth
+    return cells, level.max() if len(level) else 0
 
 
 @subkernel

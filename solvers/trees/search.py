@@ -15,7 +15,15 @@ _STRICTLY = 1 - 1e-12
 _GREEDY_STEPS = 60
 _FIRST_TRY, _RAISE = 1 / 30, 1.2
 # A move of a column on the LP's convex hull: the best so far, and the next.
-HULL = np.dtype([("at", np.int64), ("next", np.int64), ("slope", np.float64), ("first", np.int64), ("last", np.int64)])
+HULL = np.dtype(
+    [
+        ("at", np.int64),
+        ("next", np.int64),
+        ("slope", np.float64),
+        ("first", np.int64),
+        ("last", np.int64),
+    ]
+)
 
 
 class Row(NamedTuple):
@@ -282,7 +290,11 @@ def _relax(
             top, paid = _SLACK / 1e3, -1.0
             stop = column.high + 1 if way > 0 else column.low - 1
             for p in range(column.at + way, stop if column.credited else column.at + way, way):
-                if point.extra[p] <= room and price[p] <= funds and (gain[p] > top or (price[p] < paid and gain[p] > 0)):
+                if (
+                    point.extra[p] <= room
+                    and price[p] <= funds
+                    and (gain[p] > top or (price[p] < paid and gain[p] > 0))
+                ):
                     used -= price[p] <= paid and gain[p] >= top
                     corners[used], used, top, paid = p, used + 1, gain[p], price[p]
         if used > first:

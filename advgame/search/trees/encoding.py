@@ -35,11 +35,15 @@ class Encoding:
         if target.steps:
             samples = {p: self._samples(p, use) for p, use in uses.items()}
             taken = accepted(row, samples, self._all_states)
-            samples = {p: each[kept] for (p, each), kept in zip(samples.items(), taken, strict=True)}
+            samples = {
+                p: each[kept] for (p, each), kept in zip(samples.items(), taken, strict=True)
+            }
             with warnings.catch_warnings(action="ignore"):
                 base, probed = self._all_states(row), probe_columns(row, samples, self._all_states)
                 self.features = {
-                    p: split_features(trees)[(states != base).any(axis=0)] if len(states) else np.empty(0, np.int64)
+                    p: split_features(trees)[(states != base).any(axis=0)]
+                    if len(states)
+                    else np.empty(0, np.int64)
                     for p, states in zip(uses, probed, strict=True)
                 }
                 edges = self._bisect({p: samples[p].astype(np.float64) for p in numeric})

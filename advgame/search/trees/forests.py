@@ -69,7 +69,10 @@ def regrouped(forest: Forest, groups: Sequence[tuple[Indices, Indices]]) -> Fore
         splits = np.flatnonzero((group == number) & (counts > 0))
         if len(splits):
             own = ranges(forest.cut_offsets[splits], counts[splits])
-            passed = table.T[np.searchsorted(columns, forest.column[node[own]])] >= forest.cuts[own, None]
+            passed = (
+                table.T[np.searchsorted(columns, forest.column[node[own]])]
+                >= forest.cuts[own, None]
+            )
             right = np.logical_xor.reduceat(passed, np.cumsum(counts[splits]) - counts[splits])
             split, cut = np.nonzero(np.diff(right, axis=1, prepend=False))
             nodes.append(splits[split])

@@ -61,6 +61,8 @@ class Offer:
         if self.tied:
             cells = pd.concat([pd.Series(self.values), pd.Series(current)])
             codes = pd.factorize(cells, use_na_sentinel=False)[0]
-            both = np.column_stack([both, np.where(codes <= codes[: len(self.choice)].max(initial=-1), codes, -1)])
+            both = np.column_stack(
+                [both, np.where(codes <= codes[: len(self.choice)].max(initial=-1), codes, -1)]
+            )
         table, state = np.unique(both, axis=0, return_inverse=True)
         return table, *np.split(state.ravel(), [len(self.choice)])  # type: ignore[return-value]

@@ -39,7 +39,9 @@ class TreeTableSearch(Search[TableSpace]):
             self.offers[name] = Offer.of(moves, columns, signature, name in space.tied)
         # The threat allows these columns more than is listed. If the states of one are known, a
         # relaxation allows it any of them; if it is `unsure`, no proof goes past its cost.
-        self.sampled = [n for n, m in space.moves.items() if not m.complete or m.between or m.open_ends]
+        self.sampled = [
+            n for n, m in space.moves.items() if not m.complete or m.between or m.open_ends
+        ]
         self.unsure = [
             name
             for name in self.sampled
@@ -120,7 +122,9 @@ class ScoredTrees:
         allowed, batch = ~np.isin(np.arange(len(rows)), plan.row[plan.edit < 0]), self.batch
         if batch.space.tied:
             changes: dict[int, list[tuple[str, object, object]]] = {}
-            for name, places, _, values in batch.changes(replace(plan, edit=np.maximum(plan.edit, 0))):
+            for name, places, _, values in batch.changes(
+                replace(plan, edit=np.maximum(plan.edit, 0))
+            ):
                 for at, new in zip(places.tolist(), values, strict=True):
                     changes.setdefault(at, []).append((name, batch.cells[name][rows[at]], new))
             for at, made in changes.items():
@@ -179,7 +183,9 @@ class ScoredTrees:
     def _weights(self, rule: Rule, rows: Indices, sizes: Mapping[str, int]) -> Iterator[Floats]:
         """By column, the weight of each row's moves."""
         yield np.empty((len(rows), 0))
-        factors = {str(n): f for n, f in rule.coefficients.items()} if isinstance(rule, Linear) else {}
+        factors = (
+            {str(n): f for n, f in rule.coefficients.items()} if isinstance(rule, Linear) else {}
+        )
         for name, size in sizes.items():
             if name in factors:
                 old, new = self.batch.cells[name][rows], self.search.offers[name].values

@@ -4,10 +4,7 @@ Where each edit changes one word's count, a word is a column with a price for ea
 that changes two, as a synonym does, ties columns together, and its rows go to HiGHS.
 """
 
-from advgame.search.trees.counts import CountMoves, count_moves
-from dataclasses import replace
-from advgame.threats.ranges import FARTHEST
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -18,6 +15,7 @@ from advgame.core.instances import Instances
 from advgame.scores import Model
 from advgame.scores.words import WordFeatures
 from advgame.search.base import Search
+from advgame.search.trees.counts import CountMoves, count_moves
 from advgame.search.trees.forests import ModelForest
 from advgame.spaces.plan import Plan
 from advgame.spaces.words import WordBatch, WordSpace
@@ -42,7 +40,9 @@ class TreeWordSearch(Search[WordSpace]):
         self.coupled = np.flatnonzero((touched > 0) & ~is_simple)
         self.is_slow_when_rich = bool(len(self.coupled))
         self.simple = np.flatnonzero(is_simple)
-        appends, removals = (self.simple[side] for side in (edits.old[self.simple] < 0, edits.old[self.simple] >= 0))
+        appends, removals = (
+            self.simple[side] for side in (edits.old[self.simple] < 0, edits.old[self.simple] >= 0)
+        )
         self.first, self.again, self.removal = (
             self._cheapest(each) for each in (appends, appends[edits.repeat[appends]], removals)
         )
@@ -97,7 +97,9 @@ class ScoredTreeWords:
         """By row and move: the count, the edit that adds an absent word or -1, and how many
         more copies are added, and removed."""
         counts = self.batch.counts[rows][:, self.search.words].toarray()[:, self.moves.word]
-        first = np.where((counts == 0) & (self.moves.low > 0), self.search.first[self.moves.word], -1)
+        first = np.where(
+            (counts == 0) & (self.moves.low > 0), self.search.first[self.moves.word], -1
+        )
         added = np.maximum(self.moves.low - counts, 0) - (first >= 0)
         return counts, first, added, np.maximum(counts - self.moves.high, 0)
 
@@ -106,8 +108,10 @@ class ScoredTreeWords:
         solution = solve_trees(problems, search.method)
         row, move = rows_of(solution.offsets), solution.chosen
         _, first, added, removed = (each[row, move] for each in self._steps(rows))
-        edit = np.concatenate([first, search.again[self.moves.word[move]], search.removal[self.moves.word[move]]])
-        times = np.concatenate([first >= 0, added, removed])
+        edit = np.concatenate(
+            [first, search.again[self.moves.word[move]], search.removal[self.moves.word[move]]]
+        )
+        times = np.concatenate([1.0 * (first >= 0), added, removed])
         plan = Plan.of(solution, np.tile(row, 3)[times > 0], edit[times > 0], times[times > 0])
         if len(search.coupled):
             self._settle(rows, problems, plan)
