@@ -2,15 +2,17 @@
 
 import math
 from collections.abc import Iterable
-from decimal import Decimal
+from decimal import Context, Decimal
 from fractions import Fraction
+from functools import reduce
 
 COST_DIGITS = 15
+_EXACT = Context(prec=700)  # enough digits for any sum of floats
 
 
 def exact_cost(cost: float) -> Fraction:
     """The finite `cost` read as a decimal of 15 significant digits."""
-    return Fraction(Decimal(f"{cost:.{COST_DIGITS}g}"))
+    return Fraction(_decimal(cost))
 
 
 def total_cost(costs: Iterable[float]) -> float:
@@ -19,8 +21,7 @@ def total_cost(costs: Iterable[float]) -> float:
     >>> total_cost([0.1, 0.1, 0.1])
     0.3
     """
-    costs = list(costs)
-    return math.inf if math.inf in costs else float(sum(map(exact_cost, costs)))
+    return float(reduce(_EXACT.add, map(_decimal, costs), Decimal(0)))
 
 
 def as_multiples(values: Iterable[Fraction]) -> tuple[list[int], Fraction]:
@@ -30,3 +31,7 @@ def as_multiples(values: Iterable[Fraction]) -> tuple[list[int], Fraction]:
     whole = [value.numerator * (denominator // value.denominator) for value in values]
     divisor = math.gcd(*whole) or 1
     return [number // divisor for number in whole], Fraction(divisor, denominator)
+
+
+def _decimal(cost: float) -> Decimal:
+    return Decimal(f"{cost:.{COST_DIGITS}g}")

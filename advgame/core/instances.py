@@ -127,7 +127,7 @@ def narrow_indices(csr: Any, kind: type[Any]) -> Any:
 def column(table: Instances, position: int) -> Values:
     """One column, as a flat array."""
     if isinstance(table, pd.DataFrame):
-        return np.asarray(table.iloc[:, position])
+        return np.asarray(_series(table, position))
     return np.ravel(
         table[:, [position]].toarray() if sparse.issparse(table) else table[:, position]
     )
@@ -135,7 +135,7 @@ def column(table: Instances, position: int) -> Values:
 
 def column_type(table: Instances, position: int) -> np.dtype[Any]:
     """The NumPy type behind a column, also a nullable or categorical one."""
-    dtype = table.iloc[:0, position].dtype if isinstance(table, pd.DataFrame) else table.dtype
+    dtype = _series(table, position).dtype if isinstance(table, pd.DataFrame) else table.dtype
     dtype = dtype.categories.dtype if isinstance(dtype, pd.CategoricalDtype) else dtype
     dtype = getattr(dtype, "numpy_dtype", dtype)
     return dtype if isinstance(dtype, np.dtype) else np.dtype(object)
@@ -144,7 +144,7 @@ def column_type(table: Instances, position: int) -> np.dtype[Any]:
 def is_nullable(table: Instances, position: int) -> bool:
     """Whether a column has one of pandas' own types, all of which can hold a blank."""
     is_frame = isinstance(table, pd.DataFrame)
-    return is_frame and not isinstance(table.iloc[:0, position].dtype, np.dtype)
+    return is_frame and not isinstance(_series(table, position).dtype, np.dtype)
 
 
 def replace_cells(table: Instances, changes: Mapping[int, tuple[Indices, Values]]) -> Instances:
@@ -155,7 +155,7 @@ def replace_cells(table: Instances, changes: Mapping[int, tuple[Indices, Values]
     if isinstance(table, pd.DataFrame):
         result = table.copy()
         for position, (rows, values) in changes.items():
-            result.isetitem(position, _replace_in_series(table.iloc[:, position], rows, values))
+            result.isetitem(position, _replace_in_series(_series(table, position), rows, values))
         return result
     dtype = np.result_type(table.dtype, *(_holding(table.dtype, v) for _, v in changes.values()))
     if sparse.issparse(table) and changes:
@@ -169,6 +169,11 @@ def replace_cells(table: Instances, changes: Mapping[int, tuple[Indices, Values]
     for position, (rows, values) in changes.items():
         result[rows, position] = values
     return result
+
+
+def _series(table: pd.DataFrame, position: int) -> pd.Series:
+    # By name is several times as fast.
+    return table[table.columns[position]] if table.columns.is_unique else table.iloc[:, position]
 
 
 def _replace_in_series(series: Any, rows: Indices, values: Values) -> Any:

@@ -66,4 +66,5 @@ def code_values(*parts: Values) -> tuple[Indices, Values]:
 
 
 def as_objects(values: Values) -> Values:
-    return np.asarray(pd.Series(values, dtype=object))
+    is_time = values.dtype.kind in "mM"
+    return np.array(pd.Series(values, dtype=object)) if is_time else values.astype(object)

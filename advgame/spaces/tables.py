@@ -151,7 +151,7 @@ class TableBatch:
         parts = [(np.empty(0, np.intp), nothing, nothing, nothing, np.empty(0))]
         for name, rows, choice, new in self.changes(plan):
             old = self.cells[name][rows]
-            cost, shown = _costs(self.space.moves[name], old, choice, new), as_objects(new).copy()
+            cost, shown = _costs(self.space.moves[name], old, choice, new), as_objects(new)
             if old.dtype.kind + new.dtype.kind == "if":  # 6 -> 3, not 6 -> 3.0
                 shown[new % 1 == 0] = new[new % 1 == 0].astype(np.int64)
             parts.append((rows, np.full(len(rows), name, object), as_objects(old), shown, cost))

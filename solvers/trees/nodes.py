@@ -116,7 +116,7 @@ def _fill(nodes: Nodes) -> tuple[int, int]:
             n = order[at]
             if node[n].left >= 0:
                 node[n].best = min(node[node[n].left].best, node[node[n].right].best)
-    return cells, level.max() if len(level) else 0
+    return cells, int(level.max()) if len(level) else 0
 
 
 @subkernel

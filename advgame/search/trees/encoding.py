@@ -33,20 +33,7 @@ class Encoding:
         numeric = [p for p, use in uses.items() if use.effect not in ("steps", "any")]
         numeric = [p for p in numeric if uses[p].categories is None]
         if target.steps:
-            samples = {p: self._samples(p, use) for p, use in uses.items()}
-            taken = accepted(row, samples, self._all_states)
-            samples = {
-                p: each[kept] for (p, each), kept in zip(samples.items(), taken, strict=True)
-            }
-            with warnings.catch_warnings(action="ignore"):
-                base, probed = self._all_states(row), probe_columns(row, samples, self._all_states)
-                self.features = {
-                    p: split_features(trees)[(states != base).any(axis=0)]
-                    if len(states)
-                    else np.empty(0, np.int64)
-                    for p, states in zip(uses, probed, strict=True)
-                }
-                edges = self._bisect({p: samples[p].astype(np.float64) for p in numeric})
+            edges = self._probe({p: self._samples(p, use) for p, use in uses.items()}, numeric)
         else:
             self.features = {p: np.array([p])[: int(trees.forest.states[p] > 1)] for p in uses}
             edges = {p: trees.edges[p] for p in numeric}
@@ -71,9 +58,27 @@ class Encoding:
         rows = replace_cells(take(self._row, np.zeros(height, np.int64)), cells)
         features = [self.features[p] for p in values]
         wanted = np.concatenate([np.empty(0, np.int64), *features])
-        states = self._trees.states(self._target.transform(rows), columns=wanted)
+        with warnings.catch_warnings(action="ignore"):
+            states = self._trees.states(self._target.transform(rows), columns=wanted)
         parts = np.split(states, np.cumsum(list(map(len, features)))[:-1], axis=1)
         return {p: part[: len(values[p])] for p, part in zip(values, parts, strict=False)}
+
+    def _probe(self, samples: Mapping[int, Values], numeric: list[int]) -> dict[int, Floats]:
+        """Set `features`, and return the edges of the `numeric` columns."""
+        taken = dict(zip(samples, accepted(self._row, samples, self._all_states), strict=True))
+        kept = {p: each[taken[p]] for p, each in samples.items()}
+        base, split = self._all_states(self._row), split_features(self._trees)
+        with warnings.catch_warnings(action="ignore"):
+            probed = probe_columns(self._row, kept, self._all_states)
+        self.features = {
+            p: split[(states != base).any(axis=0)] for p, states in zip(kept, probed, strict=True)
+        }
+        brackets, holes = {}, {}
+        for p in numeric:
+            knots = samples[p].astype(np.float64)
+            is_open = taken[p][:-1] & taken[p][1:] & ~np.isnan(knots[1:])
+            brackets[p], holes[p] = (knots[:-1][is_open], knots[1:][is_open]), knots[~taken[p]]
+        return {p: np.append(edges, holes[p]) for p, edges in self._bisect(brackets).items()}
 
     def _all_states(self, rows: Instances) -> Indices:
         features = self._target.transform(rows)
@@ -93,14 +98,11 @@ class Encoding:
         numbers = _REALS.around([-FARTHEST, -1, 0, FARTHEST, *use.edges])
         return np.append(numbers, blanks)
 
-    def _bisect(self, knots: Mapping[int, Floats]) -> dict[int, Floats]:
-        """The last number before each change of state. Between `knots`, features are monotone."""
-        knots = {p: each[~np.isnan(each)] for p, each in knots.items()}
-        states, edges = self.signatures(knots), {p: [np.empty(0)] for p in knots}
-        brackets = {
-            p: (_rank(knots[p][:-1]), _rank(knots[p][1:]), states[p][:-1], states[p][1:])
-            for p in states
-        }
+    def _bisect(self, ends: Mapping[int, tuple[Floats, Floats]]) -> dict[int, Floats]:
+        """The last number before each change of state. Between `ends`, features are monotone."""
+        lower, upper = (self.signatures({p: ends[p][side] for p in ends}) for side in (0, 1))
+        brackets = {p: (_rank(ends[p][0]), _rank(ends[p][1]), lower[p], upper[p]) for p in lower}
+        edges = {p: [np.empty(0)] for p in ends}
         while brackets:
             middles = {}
             for p, (low, high, below, above) in list(brackets.items()):
