@@ -116,6 +116,7 @@ def measure(make: Any, rows: int, n_jobs: int) -> dict[str, Any]:
         **result,
         "CPU seconds": cpu_seconds,
         "cores": cpu_seconds / result["seconds"],
+        "peak MB": peak / 1e6,
         "MB beyond input": (peak - base) / 1e6,
         "digest": digest,
     }
