@@ -40,8 +40,7 @@ class TreeBatch:
         the row is in already is never made.
     gap, budget : shape (rows,). The total cost must be strictly under the budget.
     weight, limit : shapes (rules, rows, moves) and (rules, rows). Under each rule, the weights of
-        a row's moves add up to at most its limit, which is not negative. Moves to one state of a
-        column have the same weights.
+        a row's moves add up to at most its limit, which is not negative.
     """
 
     forest: Forest

@@ -27,6 +27,8 @@ def solve_trees(batch: TreeBatch, method: str = "dp", **options: Any) -> BatchSo
         bound (`max_work`, in visits to a tree's nodes for each row). Past the limit, a row has
         the best evasion that was found and a true lower bound.
     """
+    if method != "highs" and not _weighs_states(batch):
+        method, options = "highs", {}
     if method == "highs":
         from solvers.trees.highs import solve_trees_by_highs  # it loads PuLP, which is slow
 
@@ -77,6 +79,15 @@ def _branch_and_bound(batch: TreeBatch, *, max_work: float = MAX_WORK) -> BatchS
         Status.UNKNOWN,
     )
     return BatchSolution(status, total, bound, made, offsets)
+
+
+def _weighs_states(batch: TreeBatch) -> bool:
+    """Whether moves to one state weigh the same under each rule, as the search assumes."""
+    if not len(batch.weight):
+        return True
+    key = batch.move_column * batch.forest.states.max(initial=0) + batch.move_state
+    _, first, same = np.unique(key, return_index=True, return_inverse=True)
+    return bool(np.array_equal(batch.weight, batch.weight[:, :, first[same]]))
 
 
 def _cost_unit(cost: Floats) -> float:

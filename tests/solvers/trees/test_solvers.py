@@ -8,10 +8,11 @@ import numpy as np
 import pytest
 
 from formulations.trees import TreeBatch
+from solvers import solve_trees
 from solvers.trees.highs import solve_trees_by_highs
 from tests.solvers.trees.forests import COSTS, brute_force, forest_of, price, random_batch
 
-SOLVERS = {"highs": solve_trees_by_highs}
+SOLVERS = {"highs": solve_trees_by_highs, "dp": solve_trees}
 KINDS = {"plain": {}, "rules": {"rules": 2}, "wide": {"wide": True, "rules": 1, "rows": 3}}
 SEEDS = range(5)
 
@@ -91,3 +92,31 @@ def test_a_useless_move_can_make_room_under_a_rule(solve):
 
 def test_no_rows(solve):
     assert len(solve(random_batch(0).take(slice(0)))) == 0
+
+
+def weighing_states(batch):
+    """Moves to one state get one weight, so that the search keeps the batch from HiGHS."""
+    key = batch.move_column * 1000 + batch.move_state
+    _, first, same = np.unique(key, return_index=True, return_inverse=True)
+    return replace(batch, weight=batch.weight[:, :, first[same]]) if len(batch.weight) else batch
+
+
+@pytest.mark.parametrize("costs", COSTS)
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_search_on_many_more_forests(costs, kind):
+    for seed in range(100, 125):
+        batch = weighing_states(random_batch(seed, costs, **KINDS[kind]))
+        optima = [brute_force(batch, row) for row in range(len(batch))]
+        assert_optimal(batch, solve_trees(batch), optima)
+
+
+@pytest.mark.parametrize("max_work", [1, 100, 400])
+def test_past_its_limit_the_search_keeps_true_bounds(max_work):
+    statuses = set()
+    for seed, costs in enumerate(list(COSTS) * 4):
+        batch = random_batch(seed, costs)
+        solution = solve_trees(batch, max_work=max_work)
+        optima = np.array([float(brute_force(batch, row)) for row in range(len(batch))])
+        assert np.all((solution.lower_bound <= optima) & (optima <= solution.cost))
+        statuses |= set(solution.status)
+    assert statuses & {"feasible", "unknown"}
