@@ -25,7 +25,7 @@ def solve_trees(batch: TreeBatch, method: str = "dp", **options: Any) -> BatchSo
     ----------
     method : "highs" (option `time_limit`) solves the 0-1 program. Any other is the branch and
         bound (`max_work`, in visits to a tree's nodes for each row). Past the limit, a row has
-        the best evasion that was found and a true lower bound.
+        the best evasion that was found and a true lower bound. It adds gains in floating point.
     """
     if method != "highs" and not _weighs_states(batch):
         method, options = "highs", {}

@@ -25,7 +25,7 @@ NEED = np.dtype([("column", np.int32), ("node", np.int32), ("extra", np.float64)
 
 
 class Point(NamedTuple):
-    """Where the search stands. The floats are by place, but for `credit`, which is by cell.
+    """Where the search stands. The floats are by place, but for `credit` (by cell) and leaves.
 
     `extra` is what going to a place adds to the cost. `upward` is the least of that from a place
     on, and `downward` up to it. `pending` and `needs` are a stack for walking a tree.
@@ -39,6 +39,7 @@ class Point(NamedTuple):
     gain: Floats
     credit: Floats
     leaf: Floats
+    first_leaf: Floats
     touched: Integers
     pending: Integers
     needs: Records
@@ -55,6 +56,7 @@ def new_point(nodes: Nodes) -> Point:
         gain=np.zeros(places),
         credit=np.zeros(len(nodes.cell)),
         leaf=np.zeros(len(nodes.roots)),
+        first_leaf=np.zeros(len(nodes.roots)),
         touched=np.zeros(len(nodes.cell) + 1, np.int64),
         pending=np.zeros((depth, 2), np.int64),
         needs=np.zeros((depth, depth), NEED),
@@ -76,15 +78,15 @@ def confine(nodes: Nodes, point: Point, j: int, at: int, low: int, high: int) ->
 
 
 @subkernel
-def score(nodes: Nodes, point: Point) -> float:
-    """The score at the point. Each tree's part is left in `point.leaf`."""
+def gained(nodes: Nodes, point: Point) -> float:
+    """How far the score has fallen from `first_leaf`. Each tree's part is left in `leaf`."""
     total = 0.0
     for tree in range(len(nodes.roots) - 1):
         n = nodes.roots[tree]
         while nodes.node[n].left >= 0:
             n = child(nodes, n, point.column[nodes.node[n].column].at)
         point.leaf[tree] = nodes.node[n].best
-        total += nodes.node[n].best
+        total += point.first_leaf[tree] - nodes.node[n].best
     return total
 
 
@@ -92,7 +94,7 @@ def score(nodes: Nodes, point: Point) -> float:
 def credit_gains(nodes: Nodes, point: Point, room: float, alone: bool) -> int:
     """Fill `point.gain` for changes that cost at most `room`, and return the work done.
 
-    `score` must be up to date. With `alone` each gain is that of one change, and may be a loss.
+    `gained` must be up to date. With `alone` each gain is that of one change, and may be a loss.
     """
     node, pending, needs, work = nodes.node, point.pending, point.needs, 0
     for j in range(len(point.column)):

@@ -6,7 +6,7 @@ import numpy as np
 
 from formulations.validation import Floats, Integers
 from solvers.jit import kernel, subkernel
-from solvers.trees.gains import Point, confine, credit_gains, score
+from solvers.trees.gains import Point, confine, credit_gains, gained
 from solvers.trees.nodes import Nodes, Records
 
 # The credits are sums of rounded numbers, and a rule's weights are decimals.
@@ -85,12 +85,14 @@ def _solve(
 ) -> float:
     """Try to beat a greedy answer at once. If that is hard, raise the budget in steps."""
     _restart(nodes, point, row)
-    goal = score(nodes, point) - gap
-    best = _greedy(nodes, point, row, goal, budget * _STRICTLY)
+    gained(nodes, point)
+    for tree in range(len(point.leaf)):
+        point.first_leaf[tree] = point.leaf[tree]
+    best = _greedy(nodes, point, row, gap, budget * _STRICTLY)
     proved, cap, work, allowance = 0.0, best, 0.0, max_work * _FIRST_TRY
     while True:
         _restart(nodes, point, row)
-        found, done = _branch(nodes, point, row, goal, cap, unit, allowance)
+        found, done = _branch(nodes, point, row, gap, cap, unit, allowance)
         is_first, work = work == 0, work + done + 1
         if found < cap:
             best = found
@@ -150,11 +152,11 @@ def _keep(point: Point, row: Row) -> None:
 
 
 @subkernel
-def _greedy(nodes: Nodes, point: Point, row: Row, goal: float, budget: float) -> float:
+def _greedy(nodes: Nodes, point: Point, row: Row, gap: float, budget: float) -> float:
     """Take the change that gains most for its cost, noting the cheapest that would finish."""
     best = budget
     for _ in range(_GREEDY_STEPS):
-        short, spent = score(nodes, point) - goal, _spent(point)
+        short, spent = gap - gained(nodes, point), _spent(point)
         if short <= 0:
             if spent < best and _broken_rule(point, row) < 0:
                 best = spent
@@ -175,7 +177,7 @@ def _greedy(nodes: Nodes, point: Point, row: Row, goal: float, budget: float) ->
                 break
         if finish >= 0:
             at, point.column[finish_column].at = point.column[finish_column].at, finish
-            if score(nodes, point) <= goal and _broken_rule(point, row) < 0:
+            if gained(nodes, point) >= gap and _broken_rule(point, row) < 0:
                 best = _spent(point)
                 _keep(point, row)
             point.column[finish_column].at = at
@@ -189,7 +191,7 @@ def _greedy(nodes: Nodes, point: Point, row: Row, goal: float, budget: float) ->
 
 @subkernel
 def _branch(
-    nodes: Nodes, point: Point, row: Row, goal: float, cap: float, unit: float, allowance: float
+    nodes: Nodes, point: Point, row: Row, gap: float, cap: float, unit: float, allowance: float
 ) -> tuple[float, float]:
     """The cost of the cheapest evasion under `cap`, or else `cap`; and the work done.
 
@@ -198,10 +200,10 @@ def _branch(
     """
     branches, depth, work = row.branches, 0, 0.0
     while work < allowance:
-        short, spent = score(nodes, point) - goal, _spent(point)
+        short, spent = gap - gained(nodes, point), _spent(point)
         work += len(nodes.roots) * 2
         most = (np.ceil(cap / unit - 1e-6) - 1 + 1e-9) * unit if unit else cap * _STRICTLY
-        room, j, place, cut = min(most - spent, 1e300), -1, -1, -1
+        room, j, place, cut = min(most - spent, 1e300) if cap > 0 else -1.0, -1, -1, -1
         if room >= 0 and short <= 0:
             rule = _broken_rule(point, row)
             if rule < 0:
