@@ -23,7 +23,7 @@ from benchmarks.tree_cases import COSTS, TABLES, Case, boosted, random_forest, s
 from benchmarks.tree_peers import PEERS
 
 PROVED = ("optimal", "infeasible")
-HARD_ROWS = 10
+DEEP_ROWS = 60
 AUDIT_REWARD = 3
 
 
@@ -128,22 +128,23 @@ def hard(options: Namespace) -> pd.DataFrame:
     entries = {}
     for table in options.tables:
         case = Case(table, boosted(table, 100, 6), "flat")
-        rows = case.flagged(min(options.rows, 4 * HARD_ROWS))
+        rows = case.flagged(min(options.rows, DEEP_ROWS))
         for threshold in np.arange(0, -8, -0.5).tolist():
             cost = case.adversary().attack(rows, 6.5, threshold=threshold).cost
             if len(found := rows[(cost >= 4) & (cost <= 6)]) >= len(rows) / 4:
                 label = f"{table}, 4 to 6 changes to a margin of {threshold:g}"
-                entries[label] = replace(case, threshold=threshold), found[:HARD_ROWS]
+                entries[label] = replace(case, threshold=threshold), found
                 break
         else:
             print(f"{table}: too few rows need 4 to 6 changes")
         # Freezing as few columns as will do leaves the proofs as hard as they can be.
+        rows = case.flagged(options.rows)
         leading = rows.columns[np.argsort(-case.model.feature_importances_)]
         for count in range(2, len(leading), 2):
             locked = replace(case, frozen=tuple(leading[:count]))
             if len(found := rows[~locked.adversary().attack(rows).evaded]) >= len(rows) / 4:
                 label = f"{table}, no evasion in {len(leading) - count} columns"
-                entries[label] = locked, found[:HARD_ROWS]
+                entries[label] = locked, found
                 break
         else:
             print(f"{table}: too few rows have no evasion")
