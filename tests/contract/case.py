@@ -47,7 +47,7 @@ class Case:
     Parameters
     ----------
     name : unique; it is the test id.
-    model : gives an unfitted model.
+    model : gives an unfitted model, or anything else whose `fit` returns the fitted one.
     data : given a number of rows, gives a seeded DataFrame and a mask of its malicious rows.
     edits : what the adversary may do.
     reward : a number, a column's name, or numbers that the rows take in turn.
@@ -58,6 +58,7 @@ class Case:
     classes : the legitimate label, then the malicious one.
     options : further keywords of `Adversary`.
     tolerance : the share by which an optimal cost may exceed the optimum.
+    predict : given the fitted model and instances, gives their labels.
     """
 
     name: str
@@ -72,6 +73,7 @@ class Case:
     classes: tuple = (0, 1)
     options: Mapping = field(default_factory=dict)
     tolerance: float = 1e-9
+    predict: Callable = lambda model, instances: model.predict(instances)
 
     def game(self, form: Form | None = None) -> "Game":
         return _game(self, form or self.forms[0])
@@ -90,7 +92,7 @@ class Game:
         self.rewards = self.rewards_of(self.rows)
 
     def flags(self, rows: pd.DataFrame) -> np.ndarray:
-        return self.model.predict(self.form.write(rows)) == self.case.classes[1]
+        return self.case.predict(self.model, self.form.write(rows)) == self.case.classes[1]
 
     def rewards_of(self, rows: pd.DataFrame) -> np.ndarray:
         reward = self.case.reward

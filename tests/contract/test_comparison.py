@@ -8,8 +8,12 @@ from tests.contract.checks import untouched
 
 
 def is_comparable(case):
-    """The comparison takes no names for a matrix's columns, and no list of rewards."""
-    return case.forms[0].name not in ("dense", "sparse") and not isinstance(case.reward, tuple)
+    """The comparison clones an estimator, and takes no names for a matrix or list of rewards."""
+    return (
+        hasattr(case.model(), "get_params")
+        and case.forms[0].name not in ("dense", "sparse")
+        and not isinstance(case.reward, tuple)
+    )
 
 
 @each_case(is_comparable)

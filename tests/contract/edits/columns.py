@@ -119,6 +119,7 @@ class ColumnEdits:
     costs: Mapping
     rules: Mapping = field(default_factory=dict)
     default: float | None = None
+    column_type = Column
 
     def threat(self):
         rules = self.rules
@@ -196,7 +197,9 @@ class ColumnEdits:
 @cache
 def _columns(edits, game) -> dict[str, Column]:
     others = {} if edits.default is None else dict.fromkeys(game.rows, edits.default)
-    return {name: Column(game, name, keys) for name, keys in (others | edits.costs).items()}
+    return {
+        name: edits.column_type(game, name, keys) for name, keys in (others | edits.costs).items()
+    }
 
 
 def _combinations(columns, before, budget) -> list[tuple[dict, float]]:
