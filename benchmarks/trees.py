@@ -109,6 +109,7 @@ def large(options: Namespace) -> pd.DataFrame:
         case = Case(table, models[name](table), costs)
         rows = case.flagged(options.large_rows)
         adversary = case.adversary().among(rows)
+        adversary.attack(rows[:1], 1e-9)  # loads compiled kernels
         start = perf_counter()
         status = adversary.attack(rows).status
         lines.append(
