@@ -17,6 +17,7 @@ from advgame.spaces.probing import accepted, probe_columns
 from advgame.threats.column_cost import is_numeric
 from advgame.threats.ranges import FARTHEST, NumberRange
 
+_ROWS_A_PROBE = 2000
 _REALS = NumberRange(-FARTHEST, FARTHEST)
 
 
@@ -100,28 +101,23 @@ class Encoding:
 
     def _bisect(self, ends: Mapping[int, tuple[Floats, Floats]]) -> dict[int, Floats]:
         """The last number before each change of state. Between `ends`, features are monotone."""
-        lower, upper = (self.signatures({p: ends[p][side] for p in ends}) for side in (0, 1))
-        brackets = {p: (_rank(ends[p][0]), _rank(ends[p][1]), lower[p], upper[p]) for p in lower}
+        brackets = {p: (_rank(low), _rank(high)) for p, (low, high) in ends.items() if len(low)}
         edges = {p: [np.empty(0)] for p in ends}
         while brackets:
-            middles = {}
-            for p, (low, high, below, above) in list(brackets.items()):
-                differ, adjacent = (below != above).any(axis=1), high == low + 1
-                edges[p].append(_number(low[differ & adjacent]))
-                kept = differ & ~adjacent
-                brackets[p] = low[kept], high[kept], below[kept], above[kept]
-                middles[p] = (low[kept] >> 1) + (high[kept] >> 1) + (low[kept] & high[kept] & 1)
-            states = self.signatures({p: _number(each) for p, each in middles.items()})
-            brackets = {
-                p: (
-                    np.append(low, middles[p]),
-                    np.append(middles[p], high),
-                    np.vstack([below, states[p]]),
-                    np.vstack([states[p], above]),
-                )
-                for p, (low, high, below, above) in brackets.items()
-                if p in states
-            }
+            # A call to the steps costs more than its rows do, so cut each bracket many times.
+            parts = max(4, _ROWS_A_PROBE // max(len(low) for low, _ in brackets.values()))
+            points = {}
+            for p, (low, high) in brackets.items():
+                width = (high - low)[:, None]
+                points[p] = low[:, None] + np.minimum((width // parts + 1) * np.arange(parts + 1), width)
+            states = self.signatures({p: _number(each.ravel()) for p, each in points.items()})
+            brackets = {}
+            for p, each in points.items():
+                differ = np.diff(states[p].reshape(*each.shape, states[p].shape[1]), axis=1).any(axis=2)
+                low, high = each[:, :-1][differ], each[:, 1:][differ]
+                edges[p].append(_number(low[high == low + 1]))
+                if (wide := high > low + 1).any():
+                    brackets[p] = low[wide], high[wide]
         return {p: np.concatenate(found) for p, found in edges.items()}
 
 
@@ -131,7 +127,7 @@ def split_features(trees: Trees) -> Indices:
 
 
 def _rank(numbers: Floats) -> Indices:
-    """Each number's place among all floats, so that bisection ends in 64 steps."""
+    """Each number's place among all floats, so that a search ends at neighbours."""
     bits = np.abs(numbers).view(np.int64)
     return np.where(numbers < 0, -bits, bits)
 

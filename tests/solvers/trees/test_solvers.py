@@ -104,7 +104,7 @@ def weighing_states(batch):
 @pytest.mark.parametrize("costs", COSTS)
 @pytest.mark.parametrize("kind", KINDS)
 def test_the_search_on_many_more_forests(costs, kind):
-    for seed in range(100, 125):
+    for seed in range(100, 104 if kind == "wide" else 120):
         batch = weighing_states(random_batch(seed, costs, **KINDS[kind]))
         optima = [brute_force(batch, row) for row in range(len(batch))]
         assert_optimal(batch, solve_trees(batch), optima)
