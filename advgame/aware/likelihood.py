@@ -30,6 +30,11 @@ class Likelihood(Model):
     @classmethod
     def of(cls, target: Model) -> Self:
         classifier = target.classifier
+        if target.is_calibrated:
+            raise UnsupportedModelError(
+                "cannot make a calibrated model adversary-aware: that takes the probability of "
+                "each instance, so use the naive Bayes inside it"
+            )
         if isinstance(classifier, NaiveBayes):
             kinds = [classifier.event_model]
         else:

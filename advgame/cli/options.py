@@ -167,7 +167,9 @@ class Payoffs:
 class ModelChoice:
     model: Annotated[
         Path | None,
-        Option(help="A file from `advgame train`, or a skops or joblib file.", metavar="FILE"),
+        Option(
+            help="A file from `advgame train`, XGBoost, LightGBM, skops or joblib.", metavar="FILE"
+        ),
     ] = None
     trust: Annotated[
         bool, Option("--trust", help="Load a joblib file, which can run any code.")

@@ -7,6 +7,8 @@ from advgame.scores import Model, UnsupportedModelError
 
 
 def require_linear(target: Model) -> None:
+    if target.is_calibrated:
+        raise UnsupportedModelError("cannot harden a calibrated model; harden it, then calibrate")
     if not {"coef_", "intercept_"} <= vars(target.classifier).keys():
         raise UnsupportedModelError(
             f"cannot harden {type(target.classifier).__name__}: it has no coef_ and intercept_ "

@@ -12,6 +12,8 @@ from sklearn.pipeline import FeatureUnion
 
 from advgame.core.class_names import label_key
 from advgame.files.names import find_column, listing
+from advgame.scores.trees import find_reader, native_categories
+from advgame.scores.trees.boosters import is_xgboost
 from advgame.scores.wrappers import peel
 
 # A model fitted on the frame from `pandas.read_csv` knows these only as missing values.
@@ -29,8 +31,10 @@ def column_names(model: BaseEstimator) -> list[str] | None:
 
 
 def categories(model: BaseEstimator) -> dict[str, list[Any]]:
-    """The categories of each named column that goes straight into an encoder."""
-    known: dict[str, list[Any]] = {}
+    """The categories of each named column that goes straight into an encoder or into trees."""
+    names = column_names(model) or []
+    native = native_categories(_first_step(model)) if names else {}
+    known = {names[j]: values.tolist() for j, values in native.items() if len(values)}
     for step in _branches(model):
         read = getattr(_first_step(step), "feature_names_in_", [])
         encoded = getattr(_first_step(step, past=SimpleImputer), "categories_", [])
@@ -73,12 +77,34 @@ def conform(model: BaseEstimator, instances: Any) -> Any:
         )
     _check_numbers(model, instances)
     known, texts = categories(model), text_columns(model)
-    return pd.DataFrame(
+    table = pd.DataFrame(
         {
             name: cells.fillna("") if name in texts else _conform(cells, known.get(name))
             for name, cells in instances.items()
         }
     )
+    first = _first_step(model)
+    return _for_trees(first, table) if find_reader(first) else table
+
+
+def _for_trees(classifier: BaseEstimator, table: pd.DataFrame) -> pd.DataFrame:
+    """The table with a pandas categorical wherever the trees take one, and numbers elsewhere."""
+    native = native_categories(classifier)
+    for j, name in enumerate(table.columns):
+        cells = table[name]
+        if j not in native:
+            _require_numbers(name, cells)
+            continue
+        known = pd.Index(native[j])
+        unseen = pd.Index(cells[~cells.isin(known)].dropna().unique())
+        if len(unseen) and is_xgboost(classifier):
+            raise ValueError(
+                f"column {name!r} holds {listing(unseen, 3)}, "
+                "but XGBoost takes only the categories that it was trained on"
+            )
+        known = known.append(unseen) if len(unseen) else known
+        table[name] = pd.Categorical.from_codes(known.get_indexer(cells), known)
+    return table
 
 
 def _branches(model: BaseEstimator) -> list[Any]:
@@ -94,12 +120,15 @@ def _check_numbers(model: BaseEstimator, table: pd.DataFrame) -> None:
         step = _first_step(branch, past=SimpleImputer)
         if any(hasattr(step, learnt) for learnt in ("bin_edges_", "coef_", "scale_")):
             for name in getattr(_first_step(branch), "feature_names_in_", []):
-                words = table[name][pd.to_numeric(table[name], errors="coerce").isna()].dropna()
-                if len(words):
-                    raise ValueError(
-                        f"the model reads numbers in column {name!r}, which holds "
-                        f"{listing(words.unique(), 3)}"
-                    )
+                _require_numbers(name, table[name])
+
+
+def _require_numbers(name: str, cells: pd.Series) -> None:
+    words = cells[pd.to_numeric(cells, errors="coerce").isna()].dropna()
+    if len(words):
+        raise ValueError(
+            f"the model reads numbers in column {name!r}, which holds {listing(words.unique(), 3)}"
+        )
 
 
 def _conform(column: pd.Series, known: list[Any] | None) -> pd.Series:

@@ -18,6 +18,7 @@ from advgame.files.names import listing
 from advgame.models import inputs
 from advgame.models.recipes import Scenario
 from advgame.scores import read_model
+from advgame.scores.trees import as_classifier
 from advgame.scores.wrappers import own_setting
 
 _CHUNK_ROWS = 20_000
@@ -46,6 +47,7 @@ class SavedModel:
 
         By default that is its `pos_label`, a class named like 'spam' or 'bad', or `classes_[1]`.
         """
+        estimator = as_classifier(estimator)
         kind = type(estimator).__name__
         if not (isinstance(estimator, BaseEstimator) and is_classifier(estimator)):
             raise ValueError(f"expected a fitted classifier, but found {kind}")

@@ -15,6 +15,7 @@ from advgame.files import write_atomically
 from advgame.files.entries import check_zip
 from advgame.files.names import listing
 from advgame.hardened import HardenedClassifier
+from advgame.models.boosters import is_booster_file, load_booster
 from advgame.models.document import FORMAT, from_document, to_document
 from advgame.models.migration import read_old_pickle, renamed_skops, upgrade
 from advgame.models.saved import SavedModel
@@ -84,13 +85,13 @@ def save_model(model: SavedModel | BaseEstimator, path: str | os.PathLike[str]) 
 def load_model(
     path: str | os.PathLike[str], *, trust: bool = False, positive: Label = None
 ) -> SavedModel:
-    """Load a file from `save_model`, a skops file, or, with `trust`, a joblib file.
+    """Load a file from `save_model`, XGBoost, LightGBM or skops, or, with `trust`, joblib.
 
     Parameters
     ----------
     path : the file, whose kind is told from its content.
     trust : whether to load a file that could run any code.
-    positive : the malicious class of a skops or joblib model; see `SavedModel.of`.
+    positive : the malicious class of a model that `save_model` did not write; see `SavedModel.of`.
     """
     path = Path(path)
     with path.open("rb") as file:
@@ -99,6 +100,8 @@ def load_model(
         if start.startswith((b"PK", *_PICKLE_STARTS)):
             load = _load_skops if start.startswith(b"PK") else _load_joblib
             return _adopt(*load(path, trust), positive)
+        if is_booster_file(start):
+            return SavedModel.of(load_booster(path), positive)
         saved = from_document(_load_json(path))
         if positive is not None and label_key(positive) != label_key(saved.class_names[1]):
             raise ValueError(f"its malicious class is {saved.class_names[1]!r}, not {positive!r}")

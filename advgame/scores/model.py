@@ -6,11 +6,8 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy.special import logit
 from sklearn import naive_bayes
 from sklearn.feature_extraction.text import CountVectorizer
-from sklearn.model_selection import FixedThresholdClassifier
-from sklearn.svm import SVC, NuSVC
 from sklearn.utils.validation import check_is_fitted
 
 from advgame.core.arrays import Flags, Floats
@@ -19,9 +16,10 @@ from advgame.core.labels import Label, malicious_index
 from advgame.naive_bayes import NaiveBayes
 from advgame.scores.columns import ColumnUse, read_column_uses
 from advgame.scores.steps import Step, redefines, refuse, walk
-from advgame.scores.trees import Ensemble, Trees, as_classifier, read_ensemble
-from advgame.scores.trees.libraries import find_reader
-from advgame.scores.wrappers import THRESHOLD_WRAPPERS, layers, own_setting, peel
+from advgame.scores.thresholds import find_turn
+from advgame.scores.trees import Ensemble, Trees, as_classifier, find_reader, read_ensemble
+from advgame.scores.trees.boosters import is_lightgbm
+from advgame.scores.wrappers import is_calibration, layers, own_setting, peel
 
 _NAIVE_BAYES = (
     naive_bayes.BernoulliNB,
@@ -32,7 +30,6 @@ _NAIVE_BAYES = (
 )
 # Relative rounding error allowed for in a score: many units in the last place, as it is a sum.
 _DOUBLE_ROUNDING, _SINGLE_ROUNDING = 1e-12, 4e-6
-_PROBABILITY_ROUNDING = 1e-12
 _SCORING = ("transform", "decision_function", "predict_joint_log_proba", "predict_proba", "predict")
 
 
@@ -55,13 +52,16 @@ class Model:
     threshold_error: float = 0.0
     from_log_odds: bool = False
     is_known: bool = True
+    is_calibrated: bool = False
     flags_ties: bool = False
     ensemble: Ensemble | None = None
 
     @cached_property
     def trees(self) -> Trees | None:
         """The score as a sum of trees, or None if it is additive."""
-        return self.ensemble and self.ensemble.trees.against(self.threshold, self.sign)
+        if self.ensemble is None:
+            return None
+        return self.ensemble.trees.against(self.threshold, self.sign)
 
     @property
     def first_step(self) -> Any:
@@ -75,6 +75,10 @@ class Model:
     def column_uses(self, names: Sequence[str], by_name: bool) -> dict[str, ColumnUse]:
         """How the model reads each of a table's columns."""
         fitted = list(getattr(self.first_step, "feature_names_in_", names))
+        if is_lightgbm(self.first_step):
+            # LightGBM records a column's name with underscores for its spaces.
+            spelled = {str(name).replace(" ", "_"): name for name in names}
+            fitted = [spelled.get(name, name) for name in fitted]
         width = getattr(self.first_step, "n_features_in_", len(fitted))
         if len(fitted if by_name else names) != width:
             raise ValueError(
@@ -130,8 +134,8 @@ class Model:
 def read_model(model: Any, pos_label: Label = None) -> Model:
     """Take a fitted model apart into its transformers, its classifier and its threshold."""
     model = as_classifier(model)
-    wrappers = [layer for _, layer in layers(model)]
-    thresholder = next((layer for layer in wrappers if isinstance(layer, THRESHOLD_WRAPPERS)), None)
+    named_layers = list(layers(model))
+    wrappers = [layer for _, layer in named_layers]
     *steps, (name, inner) = peel(model)
     if isinstance(inner, type) or not hasattr(inner, "fit"):
         raise refuse((name, inner), "it is not a fitted scikit-learn classifier")
@@ -155,53 +159,18 @@ def read_model(model: Any, pos_label: Label = None) -> Model:
     pos_label = own_setting(model, "pos_label") if pos_label is None else pos_label
     index = malicious_index(inner.classes_, pos_label)
     ensemble = read_ensemble((name, inner))
-    target = Model(
+    turn = find_turn(named_layers, ensemble)
+    return Model(
         model,
         tuple(steps),
         inner,
         inner.classes_[index],
-        sign=2 * index - 1,
-        threshold=ensemble.threshold if ensemble else 0.0,
+        sign=1 if index == turn.rises else -1,
+        threshold=turn.threshold,
+        threshold_error=turn.error,
         from_log_odds=not (is_linear or has_trees),
-        flags_ties=index == (ensemble is not None and ensemble.second_wins_ties),
-        ensemble=ensemble,
         is_known=not any(redefines(p, *_SCORING) for p in wrappers + [s for _, s in walk(steps)]),
-    )
-    if thresholder is not None:
-        return _under_threshold(target, thresholder, name)
-    if isinstance(inner, NaiveBayes):
-        return replace(target, threshold=inner.threshold)
-    return target
-
-
-def _under_threshold(target: Model, thresholder: Any, name: str) -> Model:
-    classifier = target.classifier
-    method = thresholder.response_method
-    on_chance = hasattr(classifier, "predict_proba") if method == "auto" else "proba" in method
-    if isinstance(thresholder, FixedThresholdClassifier):
-        level, label = thresholder.threshold, thresholder.pos_label
-        level = (0.5 if on_chance else 0.0) if level == "auto" else level
-    else:
-        # scikit-learn records the class of a tuned threshold nowhere public.
-        level, label = thresholder.best_threshold_, thresholder._curve_scorer._get_pos_label()
-    side = 1 if label is None else 2 * malicious_index(classifier.classes_, label) - 1
-    target = replace(target, flags_ties=side == target.sign)
-    if not on_chance:
-        own = classifier.threshold if isinstance(classifier, NaiveBayes) else 0.0
-        return replace(target, threshold=side * level + own)
-    if not 0 < level <= 1:
-        raise refuse((name, thresholder), f"its threshold {level} gives every row the same class")
-    if isinstance(classifier, SVC | NuSVC):
-        raise refuse((name, classifier), "threshold its decision_function, not its probability")
-    if getattr(classifier, "loss", None) == "modified_huber":
-        return replace(target, threshold=side * (2 * level - 1))
-    ensemble = target.ensemble
-    scale = ensemble.log_odds_scale if ensemble else 1.0
-    if scale is None:
-        return replace(target, threshold=level if side > 0 else 1 - level)
-    # Probabilities near 1 are coarse, so a threshold there stands for a range of log odds.
-    low = logit(level * (1 - _PROBABILITY_ROUNDING))
-    high = min(logit(min(level * (1 + _PROBABILITY_ROUNDING), 1)), 38.0)
-    return replace(
-        target, threshold=side * (low + high) / 2 / scale, threshold_error=(high - low) / 2 / scale
+        is_calibrated=any(map(is_calibration, wrappers)),
+        flags_ties=index == turn.second_wins_ties,
+        ensemble=ensemble,
     )

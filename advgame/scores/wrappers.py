@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
 from sklearn.pipeline import Pipeline
@@ -13,11 +14,15 @@ from advgame.scores.steps import Step, flatten
 THRESHOLD_WRAPPERS = (FixedThresholdClassifier, TunedThresholdClassifierCV)
 
 
+def is_calibration(layer: Any) -> bool:
+    return isinstance(layer, CalibratedClassifierCV) and hasattr(layer, "calibrated_classifiers_")
+
+
 def layers(estimator: Any, *, through_defences: bool = False) -> Iterator[Step]:
     """`estimator`, then each classifier that it wraps or ends in, with its name.
 
     A defence that only starts from its `estimator_`, as the aware classifier does, is the last
-    layer unless `through_defences`.
+    layer unless `through_defences`. Of several calibrated models, the first stands for all.
     """
     name = "model"
     while True:
@@ -28,6 +33,8 @@ def layers(estimator: Any, *, through_defences: bool = False) -> Iterator[Step]:
             estimator = estimator.estimator
         elif isinstance(estimator, THRESHOLD_WRAPPERS):
             estimator = getattr(estimator, "estimator_", estimator.estimator)
+        elif is_calibration(estimator):
+            estimator = estimator.calibrated_classifiers_[0].estimator
         elif hasattr(estimator, "best_estimator_"):
             estimator = estimator.best_estimator_
         # An ensemble's `estimator_` is an unfitted template, which has no classes.

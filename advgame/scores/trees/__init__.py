@@ -6,6 +6,13 @@ heeds and treelite leaves out, and `building` turns splits on numbers into split
 
 from advgame.scores.trees.boosters import as_classifier
 from advgame.scores.trees.ensemble import Ensemble, Trees
-from advgame.scores.trees.libraries import read_ensemble
+from advgame.scores.trees.libraries import find_reader, native_categories, read_ensemble
 
-__all__ = ["Ensemble", "Trees", "as_classifier", "read_ensemble"]
+__all__ = [
+    "Ensemble",
+    "Trees",
+    "as_classifier",
+    "find_reader",
+    "native_categories",
+    "read_ensemble",
+]

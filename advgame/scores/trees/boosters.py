@@ -29,6 +29,18 @@ def is_instance(value: object, kind: str) -> bool:
     return isinstance(value, getattr(sys.modules.get(library), name, ()))
 
 
+def is_xgboost(classifier: Any) -> bool:
+    return isinstance(classifier, XGBoostBooster) or is_instance(
+        classifier, "xgboost.XGBClassifier"
+    )
+
+
+def is_lightgbm(classifier: Any) -> bool:
+    return isinstance(classifier, LightGBMBooster) or is_instance(
+        classifier, "lightgbm.LGBMClassifier"
+    )
+
+
 def as_classifier(model: Any) -> Any:
     """A bare booster with `classes_` and `predict`; any other model as it is."""
     if is_instance(model, "xgboost.Booster"):

@@ -60,7 +60,7 @@ def read_histogram_boosting(classifier: Any) -> Ensemble:
     bare = copy(classifier)
     bare._preprocessor = None
     nodes = _import(bare)
-    known = histogram_categories(classifier)
+    known = encoded_categories(classifier)
     # The encoder puts the categorical features first.
     order = np.argsort([values is None for values in known], kind="stable")
     nodes = replace(nodes, feature=np.where(nodes.left < 0, -1, order[nodes.feature]))
@@ -69,11 +69,11 @@ def read_histogram_boosting(classifier: Any) -> Ensemble:
     return Ensemble(trees, _decision, nodes.double_rounding_error())
 
 
-def histogram_categories(classifier: Any) -> tuple[Values | None, ...]:
-    """The known categories of each feature of histogram gradient boosting, or None."""
+def encoded_categories(classifier: Any) -> tuple[Values | None, ...]:
+    """The known categories of each feature that the classifier itself encodes, or None."""
     known: list[Values | None] = [None] * classifier.n_features_in_
     if classifier.is_categorical_ is not None:
-        encoded = classifier._preprocessor.named_transformers_["encoder"].categories_
+        encoded = classifier._preprocessor.transformers_[0][1].categories_
         for j, values in zip(np.flatnonzero(classifier.is_categorical_), encoded, strict=True):
             known[j] = values[~pd.isna(values)]
     return tuple(known)

@@ -86,8 +86,12 @@ def _inputs(classifier: Any, nodes: Nodes) -> Inputs:
         sizes[j] = max(sizes.get(j, 0), int(listed.max(initial=-1)) + 1)
     known = {j: np.arange(size) for j, size in sizes.items()} | named
     codes = {j: np.append(np.arange(len(values)), np.inf) for j, values in known.items()}
-    if (sentinel := _sentinel(classifier.missing)) is not None:
-        codes |= {j: np.where(sentinel.covers(codes[j]), np.nan, codes[j]) for j in named}
+    sentinel = _sentinel(classifier.missing)
+    if sentinel is not None and any(sentinel.covers(codes[j][:-1]).any() for j in named):
+        raise UnreadableError(
+            f"with `missing={classifier.missing}`, which pandas category is missing depends on "
+            "their order in each frame"
+        )
     return Inputs(
         tuple(known.get(j) for j in range(booster.num_features())),
         codes,
@@ -107,7 +111,7 @@ def _sentinel(missing: float | None) -> Sentinel | None:
 
 
 def _rounding_error(nodes: Nodes, base: float, is_plain: bool) -> float:
-    """XGBoost adds one tree after another in float32, and each sum is off by half a unit at most."""
+    """XGBoost adds up the trees in order in float32; each sum is off by half a unit at most."""
     low, high = nodes.leaf_ranges()
     if is_plain:
         sums = base + np.maximum(np.abs(low.cumsum()), np.abs(high.cumsum()))

@@ -99,7 +99,7 @@ def _states(cells: Any, j: int, edges: Floats, inputs: Inputs) -> Indices:
         places, values = pd.factorize(cells)
         state_of = {category: state for state, category in enumerate(known.tolist())}
         found = [state_of.get(value, len(known)) for value in values.tolist()]
-        return np.array([*found, len(known) + 1], np.int64)[places]
+        return np.asarray(np.array([*found, len(known) + 1])[places])
     if isinstance(cells, pd.Series):
         numbers = cells.to_numpy(np.float64, na_value=np.nan)
     else:

@@ -10,9 +10,10 @@ from sklearn.ensemble import (
 )
 from sklearn.tree import DecisionTreeClassifier
 
+from advgame.core.arrays import Values
 from advgame.scores.steps import Step, refuse
 from advgame.scores.trees import from_lightgbm, from_sklearn, from_xgboost
-from advgame.scores.trees.boosters import LightGBMBooster, XGBoostBooster, is_instance
+from advgame.scores.trees.boosters import is_lightgbm, is_xgboost
 from advgame.scores.trees.ensemble import Ensemble, Reader
 from advgame.scores.trees.nodes import UnreadableError
 
@@ -27,13 +28,24 @@ def find_reader(classifier: Any) -> Reader | None:
         return from_sklearn.read_boosting
     if isinstance(classifier, HistGradientBoostingClassifier):
         return from_sklearn.read_histogram_boosting
-    if isinstance(classifier, XGBoostBooster) or is_instance(classifier, "xgboost.XGBClassifier"):
+    if is_xgboost(classifier):
         return from_xgboost.read
-    if isinstance(classifier, LightGBMBooster) or is_instance(
-        classifier, "lightgbm.LGBMClassifier"
-    ):
+    if is_lightgbm(classifier):
         return from_lightgbm.read
     return None
+
+
+def native_categories(classifier: Any) -> dict[int, Values]:
+    """The categories, by feature, that an ensemble takes by value and with no encoder before it."""
+    reader = find_reader(classifier)
+    if reader is from_xgboost.read:
+        return from_xgboost.named_categories(classifier.get_booster())
+    if reader is from_lightgbm.read:
+        return from_lightgbm.named_categories(classifier.booster_)
+    if reader is None or getattr(classifier, "is_categorical_", None) is None:
+        return {}
+    known = enumerate(from_sklearn.encoded_categories(classifier))
+    return {j: values for j, values in known if values is not None}
 
 
 def read_ensemble(step: Step) -> Ensemble | None:

@@ -77,7 +77,7 @@ MODELS = {
 NATIVE = {
     "xgboost": xgb(enable_categorical=True),
     "xgboost, dart": xgb(enable_categorical=True, booster="dart", rate_drop=0.4),
-    "xgboost, missing 0": xgb(enable_categorical=True, missing=0),
+    "xgboost, missing -1": xgb(enable_categorical=True, missing=-1),
     "lightgbm": lgb(),
     "lightgbm, zero is missing": lgb(zero_as_missing=True),
     "histogram": histogram(),
@@ -241,6 +241,21 @@ def test_the_first_class_wins_a_tied_vote(malicious):
 def test_what_cannot_be_read_exactly_is_refused(model, cause):
     with pytest.raises(UnsupportedModelError, match=cause):
         read_model(clone(model).fit(*numbers()))
+
+
+def test_a_missing_value_that_is_the_code_of_a_pandas_category_is_refused():
+    X, y = table()
+    model = xgb(enable_categorical=True, missing=0).fit(X, y)
+    reordered = X.assign(shop=X.shop.cat.reorder_categories(list("abcdef")))
+    assert (model.predict_proba(X) != model.predict_proba(reordered)).any()
+    with pytest.raises(UnsupportedModelError, match="missing=0"):
+        read_model(model)
+
+
+def test_lightgbm_columns_keep_the_spaces_in_their_names():
+    X, y = numbers()
+    X = pd.DataFrame(X, columns=["a b", "c_d", "e", "f", "g"])
+    assert list(read_model(lgb().fit(X, y)).column_uses(list(X), by_name=True)) == list(X)
 
 
 def test_a_booster_for_regression_is_refused():
