@@ -1,5 +1,7 @@
 """Where commands write: remarks to stderr, and data to stdout or a file."""
 
+import json
+import math
 import re
 import sys
 from dataclasses import fields
@@ -53,7 +55,9 @@ def write_rows(frame: Any, output: Path | None, as_json: bool) -> None:
     from advgame.files import csv_text, write_atomically
 
     if as_json:
-        text = frame.to_json(orient="records", double_precision=15) + "\n"
+        # pandas keeps 15 digits, too few for a value just past a tree's threshold.
+        cells = frame.astype(object).where(frame.notna() & ~frame.isin([math.inf, -math.inf]), None)
+        text = json.dumps(cells.to_dict("records"), default=str, separators=(",", ":")) + "\n"
     else:
         text = csv_text(frame, terminal=output is None and sys.stdout.isatty())
     if output is None:

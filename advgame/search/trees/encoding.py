@@ -109,11 +109,15 @@ class Encoding:
             points = {}
             for p, (low, high) in brackets.items():
                 width = (high - low)[:, None]
-                points[p] = low[:, None] + np.minimum((width // parts + 1) * np.arange(parts + 1), width)
+                points[p] = low[:, None] + np.minimum(
+                    (width // parts + 1) * np.arange(parts + 1), width
+                )
             states = self.signatures({p: _number(each.ravel()) for p, each in points.items()})
             brackets = {}
             for p, each in points.items():
-                differ = np.diff(states[p].reshape(*each.shape, states[p].shape[1]), axis=1).any(axis=2)
+                differ = np.diff(states[p].reshape(*each.shape, states[p].shape[1]), axis=1).any(
+                    axis=2
+                )
                 low, high = each[:, :-1][differ], each[:, 1:][differ]
                 edges[p].append(_number(low[high == low + 1]))
                 if (wide := high > low + 1).any():

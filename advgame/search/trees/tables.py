@@ -95,7 +95,7 @@ class ScoredTrees:
         return plan
 
     def score_after(self, plan: Plan, edited: Instances) -> Floats:
-        return self.search.target(edited)
+        return self.search.target(edited) if len(plan.row) else self.score
 
     def problems(self, rows: Indices, gap: Floats, budget: Floats) -> TreeBatch:
         """The rows' problems, over the moves that are listed."""

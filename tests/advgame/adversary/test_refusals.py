@@ -1,7 +1,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.ensemble import RandomForestClassifier
 from sklearn.exceptions import NotFittedError
 from sklearn.feature_extraction.text import CountVectorizer, HashingVectorizer
 from sklearn.linear_model import LogisticRegression
@@ -32,7 +31,6 @@ LINEAR = on_table(LogisticRegression())
 @pytest.mark.parametrize(
     ("model", "threat", "cause"),
     [
-        (on_table(RandomForestClassifier(2)), AGE, "'randomforestclassifier'.*not a sum"),
         (on_table(SVC()), AGE, "'svc'.*not a sum"),
         (on_table(PolynomialFeatures(), LogisticRegression()), AGE, "'polynomialfeatures'.*apart"),
         (on_text(CountVectorizer(), Normalizer(), BernoulliNB()), AddWords(), "'normalizer'"),
