@@ -10,6 +10,7 @@ from advgame.core.instances import Instances, form_of
 from advgame.scores import Model
 from advgame.scores.steps import refuse, require_columnwise
 from advgame.scores.words import (
+    TextInput,
     find_text_input,
     read_matrix_score,
     read_text_score,
@@ -17,14 +18,13 @@ from advgame.scores.words import (
 )
 from advgame.search.additive import AdditiveTableSearch, AdditiveWordSearch
 from advgame.search.base import Search
-from advgame.search.normalised import NormalisedSearch
+from advgame.search.ngrams import NgramSearch
 from advgame.search.trees import TreeTableSearch, TreeWordSearch
 from advgame.spaces.counts import CountSpace
 from advgame.spaces.tables import TableSpace
 from advgame.spaces.text.tokenizer import Tokenizer
 from advgame.spaces.texts import TextSpace
-from advgame.spaces.words import WordSpace
-from advgame.threats import TableThreat, Threat
+from advgame.threats import TableThreat, TextThreat, Threat
 
 # A search, or what makes one once it has seen the types and plausible values of a table.
 type Choice = Search[Any] | Callable[[Instances], Search[Any]]
@@ -51,40 +51,42 @@ def choose_search(target: Model, threat: Threat, options: Options) -> Choice:
             raise refuse(target.steps[0], "it reads text, so use a threat such as AddWords()")
         require_columnwise(target.steps)
         return _TableChoice(target, threat, options)
-    text = find_text_input(target, options.text_column)
+    if (text := find_text_input(target, options.text_column)) is None:
+        return _search_counts(target, threat, options)
+    return _search_texts(target, threat, text, options)
+
+
+def _search_counts(target: Model, threat: TextThreat, options: Options) -> Search[Any]:
+    names = options.feature_names
     if target.trees is not None:
-        reading = read_word_features(target, text)
-        if text is None:
-            space: WordSpace = CountSpace.build(
-                threat, options.feature_names, len(reading.feature), False
-            )
-        else:
-            tokenizer = Tokenizer(text.vectorizer)
-            if tokenizer.forms_ngrams:
-                raise refuse(
-                    (text.name, text.vectorizer), "trees are read exactly only over word counts"
-                )
-            reading.feature[tokenizer.ignores(text.terms)] = -1
-            space = TextSpace.build(
-                threat, tokenizer, text.terms, text.column, not reading.presence
-            )
+        reading = read_word_features(target, None)
+        space = CountSpace.build(threat, names, len(reading.feature), False)
         return TreeWordSearch(target, space, options.method, reading)
-    if text is None:
-        weights = read_matrix_score(target)
-        counts = CountSpace.build(
-            threat, options.feature_names, len(weights.weight), weights.counts_words
-        )
-        return AdditiveWordSearch(target, counts, options.method, weights)
-    weights, tokenizer, terms = (
-        read_text_score(target, text),
-        Tokenizer(text.vectorizer),
-        text.terms,
-    )
+    weights = read_matrix_score(target)
+    space = CountSpace.build(threat, names, len(weights.weight), weights.counts_words)
+    return AdditiveWordSearch(target, space, options.method, weights)
+
+
+def _search_texts(
+    target: Model, threat: TextThreat, text: TextInput, options: Options
+) -> Search[Any]:
+    tokenizer, terms = Tokenizer(text.vectorizer), text.terms
+    if target.trees is not None:
+        if tokenizer.forms_ngrams:
+            raise refuse(
+                (text.name, text.vectorizer), "trees are read exactly only over word counts"
+            )
+        reading = read_word_features(target, text)
+        reading.feature[tokenizer.ignores(terms)] = -1
+        space = TextSpace.build(threat, tokenizer, terms, text.column, not reading.presence)
+        return TreeWordSearch(target, space, options.method, reading)
+    weights = read_text_score(target, text)
     weights.weight[tokenizer.ignores(terms)] = 0
-    texts = TextSpace.build(threat, tokenizer, terms, text.column, weights.counts_words)
-    is_additive = weights.tfidf is None and not tokenizer.forms_ngrams
-    kind = AdditiveWordSearch if is_additive else NormalisedSearch
-    return kind(target, texts, options.method, weights)
+    space = TextSpace.build(threat, tokenizer, terms, text.column, weights.counts_words)
+    if tokenizer.forms_ngrams:
+        return NgramSearch(target, space, options.method, weights)
+    kind = AdditiveWordSearch if weights.tfidf is None else NgramSearch
+    return kind(target, space, options.method, weights)
 
 
 @dataclass

@@ -37,10 +37,13 @@ class Search[S: Space](ABC):
 
     Attributes
     ----------
+    name, reason : which search this is and why it suits the model, for a report.
     tolerance : the share by which an optimal cost may exceed its lower bound.
     is_slow_when_rich : whether the work explodes as the budget grows.
     """
 
+    name: str
+    reason: str
     tolerance: float = 0.0
     is_slow_when_rich: bool = False
 

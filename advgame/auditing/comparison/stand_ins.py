@@ -23,7 +23,7 @@ from advgame.core.utilities import Utilities
 from advgame.naive_bayes import NaiveBayes
 from advgame.scores import Model
 from advgame.scores.words import WordScore
-from advgame.search.normalised import NormalisedSearch
+from advgame.search.ngrams import NgramSearch
 from advgame.search.words import WordSearch
 
 
@@ -68,7 +68,7 @@ def bayes_model(adversary: Adversary, instances: Any, utilities: Utilities) -> A
 
 
 def _is_additive(adversary: Adversary) -> bool:
-    return not (adversary.edits_words and isinstance(adversary.search(None), NormalisedSearch))
+    return not (adversary.edits_words and isinstance(adversary.search(None), NgramSearch))
 
 
 def _word_score(adversary: Adversary) -> WordScore:

@@ -24,6 +24,8 @@ _SHARE_OF_PROBE_ERROR = 1e-3
 
 
 class AdditiveTableSearch(Search[TableSpace]):
+    name, reason = "additive", "the score is a sum of one term per column"
+
     def __init__(self, target: Model, space: TableSpace, method: str) -> None:
         super().__init__(target, space, method)
         self.tolerance = TOLERANCE * any(moves.between for moves in space.moves.values())

@@ -27,6 +27,8 @@ MAX_COPIES = int(_LOT_SIZES.sum())
 
 
 class AdditiveWordSearch(WordSearch):
+    name, reason = "additive", "the score is a sum of one term per word"
+
     def __init__(self, target: Model, space: WordSpace, method: str, weights: WordScore) -> None:
         super().__init__(target, space, method, weights)
         self.oracle = WordOracle(weights, space.edits)

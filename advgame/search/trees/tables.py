@@ -27,6 +27,8 @@ _COSTS_AT_ONCE = 2_000_000
 
 
 class TreeTableSearch(Search[TableSpace]):
+    name, reason = "trees", "the score is a sum over trees"
+
     def __init__(self, target: Model, space: TableSpace, method: str, encoding: Encoding) -> None:
         super().__init__(target, space, method)
         self.model, self._encoding = ModelForest(target), encoding

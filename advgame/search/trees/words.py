@@ -28,6 +28,8 @@ _COSTS_AT_ONCE = 2_000_000
 class TreeWordSearch(Search[WordSpace]):
     """`words` are those that a tree splits on, and `columns` their places in the forest."""
 
+    name, reason = "trees", "the score is a sum over trees"
+
     def __init__(self, target: Model, space: WordSpace, method: str, reading: WordFeatures) -> None:
         super().__init__(target, space, method)
         self.model, self._reading, edits = ModelForest(target), reading, space.edits

@@ -52,7 +52,9 @@ class _Moves(NamedTuple):
     changes: _Ragged
 
 
-class NormalisedSearch(WordSearch):
+class NgramSearch(WordSearch):
+    name, reason = "n-grams", "a word's effect depends on its neighbours"
+
     def __init__(self, target: Model, space: WordSpace, method: str, weights: WordScore) -> None:
         super().__init__(target, space, method, weights)
         assert isinstance(space, TextSpace)
