@@ -89,6 +89,11 @@ class Subject:
         return replace(report, defences_note=note)
 
     def _reason_to_skip(self, wanted: bool | None) -> str | None:
+        if wanted is not False and self.training is None:
+            from advgame.auditing.comparison.defences import reason_not_to_compare
+
+            if reason := reason_not_to_compare(self.model.target):
+                return reason
         if wanted is not None:
             return None if wanted else "--no-compare was given"
         if self.training is None:

@@ -25,6 +25,7 @@ from advgame.hardened.problem import standardise
 from advgame.hardened.threshold import best_threshold, largest_gain
 from advgame.hardened.tuning import Folds, make_folds
 from advgame.scores import Model
+from advgame.scores.trees.boosters import is_bare_booster
 from advgame.threats import Threat
 
 DEFENCES = ("none", "threshold", "retrained", "non-negative", "aware", "hardened")
@@ -80,7 +81,9 @@ class DefenceTrainer:
 
     @cached_property
     def plain(self) -> Adversary:
-        model = clone(self.model).fit(own_copy(self.instances), self.labels)
+        if reason := reason_not_to_compare(self.model):
+            raise ValueError(f"cannot compare defences: {reason}")
+        model = _unfitted(self.model).fit(own_copy(self.instances), self.labels)
         return self._adversary(model, self.pos_label)
 
     def none(self) -> Defence:
@@ -161,7 +164,7 @@ class DefenceTrainer:
 
     @cached_property
     def _linear(self) -> Any:
-        return linear_model(self.plain)
+        return linear_model(self.plain, self.instances)
 
     @cached_property
     def _folds(self) -> Folds:
@@ -193,6 +196,23 @@ class DefenceTrainer:
             gain[attacked] = _largest_gain(adversary, take(self.instances, attacked), floor)
         threshold, _ = best_threshold(scores, gain, malicious, self.utilities)
         return Defence(self._behind(target, fit(np.arange(len(malicious)))), threshold)
+
+
+def reason_not_to_compare(model: Any) -> str | None:
+    """Why no copy of `model` can be fitted, if that is so."""
+    if is_bare_booster(model):
+        return (
+            "a bare booster does not record how it was trained, so it cannot be fitted again; "
+            "give its scikit-learn class, such as XGBClassifier or LGBMClassifier"
+        )
+    return None
+
+
+def _unfitted(model: Any) -> Any:
+    """A copy to fit. XGBoost's and LightGBM's early stopping would need rows to validate on."""
+    copy = clone(model)
+    stops = [name for name in copy.get_params() if "early_stopping_round" in name]
+    return copy.set_params(**dict.fromkeys(stops))
 
 
 def _largest_gain(adversary: Adversary, instances: Any, floor: float) -> Floats:

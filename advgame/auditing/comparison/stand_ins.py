@@ -27,9 +27,13 @@ from advgame.search.ngrams import NgramSearch
 from advgame.search.words import WordSearch
 
 
-def linear_model(adversary: Adversary) -> Any:
+def linear_model(adversary: Adversary, instances: Any) -> Any:
     """The adversary's model if it can be hardened, or else logistic regression on its features."""
     target, classifier = adversary.target, adversary.target.classifier
+    if target.trees and not adversary.edits_words and isinstance(instances, pd.DataFrame):
+        # Trees take blanks, category codes and numbers of any scale, which suit no linear model.
+        encoder = FrozenEstimator(table_encoder(describe_columns(instances), one_hot=True))
+        return make_pipeline(encoder, LogisticRegression(max_iter=1000))
     steps = _additive_steps(adversary)
     if "coef_" in vars(classifier):
         return adversary.model if _is_additive(adversary) else make_pipeline(*steps, classifier)
@@ -68,6 +72,8 @@ def bayes_model(adversary: Adversary, instances: Any, utilities: Utilities) -> A
 
 
 def _is_additive(adversary: Adversary) -> bool:
+    if adversary.target.trees:
+        return False
     return not (adversary.edits_words and isinstance(adversary.search(None), NgramSearch))
 
 

@@ -41,6 +41,10 @@ def is_lightgbm(classifier: Any) -> bool:
     )
 
 
+def is_bare_booster(model: Any) -> bool:
+    return isinstance(as_classifier(model), _Booster)
+
+
 def as_classifier(model: Any) -> Any:
     """A bare booster with `classes_` and `predict`; any other model as it is."""
     if is_instance(model, "xgboost.Booster"):

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from advgame.core.arrays import Floats, Indices, Values
-from advgame.core.instances import Instances, column_type, replace_cells, take
+from advgame.core.instances import Instances, column, column_type, replace_cells, take
 from advgame.scores import Model
 from advgame.scores.columns import ColumnUse
 from advgame.scores.trees import Trees
@@ -18,21 +18,25 @@ from advgame.threats.column_cost import is_numeric
 from advgame.threats.ranges import FARTHEST, NumberRange
 
 _ROWS_A_PROBE = 2000
+_TEXTS_A_PROBE = 200
 _REALS = NumberRange(-FARTHEST, FARTHEST)
 
 
 class Encoding:
-    """Which of the trees' features each column feeds, found by trying values in `row`.
+    """Which of the trees' features each column feeds, found by trying values in a row.
 
     `uses` is by position. Each has the trees' thresholds as its edges, in the column's own units.
+    `texts` has samples of each column of free text. They may miss some of the features it feeds.
     """
 
     def __init__(
-        self, target: Model, trees: Trees, uses: Mapping[int, ColumnUse], row: Instances
+        self, target: Model, trees: Trees, uses: Mapping[int, ColumnUse], table: Instances
     ) -> None:
+        row = take(table, np.zeros(1, np.int64))
         self._target, self._trees, self._row = target, trees, row
+        self.texts = _free_texts(table, uses) if target.steps else {}
         numeric = [p for p, use in uses.items() if use.effect not in ("steps", "any")]
-        numeric = [p for p in numeric if uses[p].categories is None]
+        numeric = [p for p in numeric if uses[p].categories is None and p not in self.texts]
         if target.steps:
             edges = self._probe({p: self._samples(p, use) for p, use in uses.items()}, numeric)
         else:
@@ -87,6 +91,8 @@ class Encoding:
 
     def _samples(self, position: int, use: ColumnUse) -> Values:
         """Values that between them move every feature that the column feeds."""
+        if position in self.texts:
+            return self.texts[position]
         blanks = [np.nan] * use.takes_blank
         if use.categories is not None:
             numeric = is_numeric(use.categories)
@@ -128,6 +134,18 @@ class Encoding:
 def split_features(trees: Trees) -> Indices:
     """The features that some tree splits on."""
     return np.flatnonzero(trees.forest.states > 1)
+
+
+def _free_texts(table: Instances, uses: Mapping[int, ColumnUse]) -> dict[int, Values]:
+    """For each column of strings that is read, and not as categories: none, all and some texts."""
+    texts = {}
+    for p, use in uses.items():
+        is_read = use.categories is None and use.effect != "steps"
+        if is_read and column_type(table, p).kind not in "biuf":
+            seen = list(dict.fromkeys(cell for cell in column(table, p) if isinstance(cell, str)))
+            if seen:
+                texts[p] = np.array(["", " ".join(seen), *seen[:_TEXTS_A_PROBE]], object)
+    return texts
 
 
 def _rank(numbers: Floats) -> Indices:

@@ -42,7 +42,9 @@ class TreeTableSearch(Search[TableSpace]):
         # The threat allows these columns more than is listed. If the states of one are known, a
         # relaxation allows it any of them; if it is `unsure`, no proof goes past its cost.
         self.sampled = [
-            n for n, m in space.moves.items() if not m.complete or m.between or m.open_ends
+            name
+            for name, m in space.moves.items()
+            if not m.complete or m.between or m.open_ends or space.positions[name] in encoding.texts
         ]
         self.unsure = [
             name
@@ -63,9 +65,9 @@ class TreeTableSearch(Search[TableSpace]):
     ) -> Self:
         assert target.trees is not None
         uses = target.column_uses(names, by_name=isinstance(table, pd.DataFrame))
-        target.measure(row := take(table, np.zeros(1, np.int64)))
+        target.measure(take(table, np.zeros(1, np.int64)))
         by_position = {p: uses[name] for p, name in enumerate(names)}
-        encoding = Encoding(target, target.trees, by_position, row)
+        encoding = Encoding(target, target.trees, by_position, table)
         uses = dict(zip(names, encoding.uses.values(), strict=True))
         space = TableSpace.build(target, threat, names, table, reference, uses=uses)
         return cls(target, space, method, encoding)
