@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from advgame.threats import AddWords as AddWords
     from advgame.threats import Combined as Combined
     from advgame.threats import FeatureCosts as FeatureCosts
+    from advgame.threats import Misspell as Misspell
     from advgame.threats import RemoveWords as RemoveWords
     from advgame.threats import Synonyms as Synonyms
 
@@ -56,6 +57,7 @@ _HOME = {
     "AddWords": "threats",
     "Combined": "threats",
     "FeatureCosts": "threats",
+    "Misspell": "threats",
     "RemoveWords": "threats",
     "Synonyms": "threats",
     "Utilities": "core.utilities",

@@ -25,6 +25,7 @@ from advgame.threats import (
     AddWords,
     Combined,
     FeatureCosts,
+    Misspell,
     RemoveWords,
     Synonyms,
     TableThreat,
@@ -40,12 +41,14 @@ _PRICES = {
     "add-length": "0.1 a character",
     "synonyms": "1 a swap",
     "remove-words": "1 a word",
+    "misspell": "1 a word, up to a quarter of the words",
     "any-column": "1 to change any column",
 }
 _PLAIN_THREATS: dict[str, Threat] = {
     "add-words": AddWords(),
     "add-length": AddLength(),
     "remove-words": RemoveWords(),
+    "misspell": Misspell(),
     "any-column": FeatureCosts({}, default=1),
 }
 

@@ -12,7 +12,7 @@ from advgame.core.instances import Instances, canonical_csr, narrow_indices
 from advgame.spaces.edits import index_edits
 from advgame.spaces.plan import Plan
 from advgame.spaces.words import WordBatch, WordSpace
-from advgame.threats import AddWords, RemoveWords, TextThreat
+from advgame.threats import AddWords, Combined, Misspell, RemoveWords, TextThreat
 
 NOT_COUNTS = (
     "these rows are not word counts as the model reads them, and a threat to text needs word "
@@ -67,7 +67,7 @@ class CountBatch(WordBatch):
 def column_words(threat: TextThreat, words: Sequence[str] | None, width: int) -> Sequence[str]:
     """Each column's word. Positions will do for a threat that treats all words alike."""
     if words is None:
-        if not isinstance(threat, AddWords | RemoveWords) or threat.protected:
+        if not _treats_words_alike(threat):
             raise ValueError(
                 f"{type(threat).__name__} needs to know each column's word: pass "
                 "feature_names=, or a pipeline that starts with its vectoriser"
@@ -76,3 +76,9 @@ def column_words(threat: TextThreat, words: Sequence[str] | None, width: int) ->
     if len(set(words)) != width or len(words) != width:
         raise ValueError(f"mismatched lengths: feature_names needs {width} distinct words")
     return words
+
+
+def _treats_words_alike(threat: TextThreat) -> bool:
+    if isinstance(threat, Combined):
+        return all(map(_treats_words_alike, threat.threats))
+    return isinstance(threat, AddWords | Misspell | RemoveWords) and not threat.protected

@@ -22,6 +22,10 @@ class WordEdits:
     An index of -1 is no word: such an edit appends or deletes. `lexicon` begins with the model's
     features and goes on with the threat's other words. An entry may be a phrase: row j of
     `parts` counts the words of entry j. `repeat[i]` allows an appended word to be there already.
+
+    Where `every[i]`, the edit misspells all of a row's own occurrences of `old[i]` for one
+    `cost[i]`. It has no `new` and is made once, and no other edit takes an occurrence of that
+    word. A row makes such edits to at most `max_share` of its distinct words.
     """
 
     lexicon: list[str]
@@ -30,6 +34,8 @@ class WordEdits:
     new: Indices
     cost: Floats
     repeat: Flags
+    every: Flags
+    max_share: float
 
     def __len__(self) -> int:
         return len(self.cost)
@@ -46,7 +52,8 @@ class WordEdits:
 
     @cached_property
     def changes(self) -> Any:
-        """What each edit adds to a row of counts, as a CSR matrix of shape (edits, lexicon)."""
+        """What each edit adds to a row of counts for each occurrence that it takes or writes,
+        as a CSR matrix of shape (edits, lexicon)."""
         return self.written - one_hot(self.old, len(self.lexicon))
 
     @cached_property
@@ -56,7 +63,15 @@ class WordEdits:
 
     def applied(self, counts: Any, plan: Plan) -> Any:
         """`counts` after the plan's edits."""
-        return sparse.csr_array(counts + plan.uses(len(self)) @ self.changes)
+        uses = replace(plan, times=self.occurrences(counts, plan)).uses(len(self))
+        return sparse.csr_array(counts + uses @ self.changes)
+
+    def occurrences(self, counts: Any, plan: Plan) -> Indices:
+        """How many occurrences each of the plan's edits takes or writes in rows of `counts`."""
+        times = plan.times.copy()
+        if len(at := np.flatnonzero(self.every[plan.edit])):
+            times[at] = counts[plan.row[at], self.old[plan.edit[at]]]
+        return times
 
     def by_word(self, edits: Indices) -> Indices:
         """For `edits` sorted by the word they replace, each word's offset among them."""
@@ -70,9 +85,12 @@ class WordEdits:
     def without(self, words: Collection[str]) -> "WordEdits":
         """The edits that neither remove nor write any of `words`."""
         locked = self.holding(words)
-        kept = ~locked[self.old] & ~locked[self.new]
-        arrays = {name: getattr(self, name)[kept] for name in ("old", "new", "cost", "repeat")}
-        return replace(self, **arrays)
+        return self.only(~locked[self.old] & ~locked[self.new])
+
+    def only(self, kept: Flags) -> "WordEdits":
+        """The edits in this mask, numbered anew."""
+        names = ("old", "new", "cost", "repeat", "every")
+        return replace(self, **{name: getattr(self, name)[kept] for name in names})
 
 
 def index_edits(
@@ -109,6 +127,10 @@ def index_edits(
             (numbered(block.old, len(cost)), numbered(block.new, len(cost)), cost, repeats)
         )
     old, new, cost, repeats = map(np.concatenate, zip(*columns, strict=True))
+    every = np.repeat([b.every for b in blocks], [np.size(b.cost) for b in blocks]).astype(np.bool_)
+    shares = {block.max_share for block in blocks if block.every} or {1.0}
+    if len(shares) > 1:
+        raise ValueError(f"combined misspellings need one max_share, not {sorted(shares)}")
 
     parts = _parts(len(lexicon), {index[e]: [index[t] for t in splits[e]] for e in splits})
     sizes = np.append(parts.sum(axis=1), 1)[old]
@@ -118,7 +140,7 @@ def index_edits(
     # A word to replace stands for its one token; with none, the model never finds it.
     old = np.append(parts @ np.arange(len(lexicon)), -1)[old]
     kept = (sizes == 1) & (old != new) & np.isfinite(cost)
-    return WordEdits(lexicon, parts, old[kept], new[kept], cost[kept], repeats[kept])
+    return WordEdits(lexicon, parts, old, new, cost, repeats, every, shares.pop()).only(kept)
 
 
 def _parts(width: int, phrases: dict[int, list[int]]) -> Any:

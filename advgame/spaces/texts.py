@@ -1,21 +1,26 @@
 """Word edits to texts, alone or in one column of a table."""
 
-from collections.abc import Collection, Iterator, Sequence
+import math
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from advgame.core.arrays import Indices
+from advgame.core.arrays import Indices, Values
 from advgame.core.instances import Instances, as_texts, column, replace_cells
 from advgame.spaces.edits import index_edits
 from advgame.spaces.plan import Plan
 from advgame.spaces.text.reader import Occurrences, Reader
-from advgame.spaces.text.rewrite import rewrite
+from advgame.spaces.text.rewrite import MISSPELT, locate, rewrite
+from advgame.spaces.text.speller import Speller
 from advgame.spaces.text.tokenizer import Tokenizer
 from advgame.spaces.words import WordBatch, WordSpace
 from advgame.threats import TextThreat, WordMoves
+from advgame.threats.misspelling import spellings
 from advgame.threats.words import respell_protected
 
 
@@ -48,12 +53,19 @@ class TextSpace(WordSpace):
         complete = tokenizer.is_default or (not splits and tokenizer.keeps_apart(terms))
         return cls(edits, complete, Reader(tokenizer, edits.lexicon), column)
 
+    @cached_property
+    def speller(self) -> Callable[[str], str]:
+        """Chooses how a misspelt word is written, where the plan does not say."""
+        return Speller(self.reader.tokenizer, self.edits.lexicon)
+
     def read(self, instances: Instances) -> "TextBatch":
         texts = self.texts(instances)
         occurrences = self.reader.read(texts)
         counts = occurrences.counts(len(self.edits.lexicon))
         position = self._position(instances)
-        return TextBatch(instances, counts, self.edits, texts, self.reader, occurrences, position)
+        return TextBatch(
+            instances, counts, self.edits, texts, self.reader, occurrences, position, self.speller
+        )
 
     def texts(self, instances: Instances) -> list[str]:
         position = self._position(instances)
@@ -72,18 +84,56 @@ class TextSpace(WordSpace):
 
 @dataclass(frozen=True)
 class TextBatch(WordBatch):
+    """A search can choose a misspelling itself, by setting the plan's `number` for that edit to
+    a position in `spellings(word)`. Where that is NaN, `speller` chooses."""
+
     texts: list[str]
     reader: Reader
     occurrences: Occurrences
     position: int | None
+    speller: Callable[[str], str]
 
     def apply(self, plan: Plan) -> Instances:
-        row, edit = np.repeat(plan.row, plan.times), np.repeat(plan.edit, plan.times)
-        return self.rewritten(row, self.edits.old[edit], self.edits.new[edit])
+        edits = self.edits
+        at = np.repeat(np.arange(len(plan.row)), edits.occurrences(self.counts, plan))
+        edit, choice = plan.edit[at], plan.number[at].tolist()
+        new = np.where(edits.every[edit], MISSPELT, edits.new[edit])
+        return self.rewritten(
+            plan.row[at], edits.old[edit], new, lambda i, word: self.spelling(word, choice[i])
+        )
 
-    def rewritten(self, row: Indices, old: Indices, new: Indices) -> Instances:
+    def spelling(self, word: str, choice: float) -> str:
+        """How an occurrence that reads `word` is misspelt, given the plan's `number`."""
+        if math.isnan(choice):
+            return self.speller(word)
+        return next(islice(spellings(word), int(choice), None), word)
+
+    def distinct_words(self, rows: Indices) -> Indices:
+        tokens = map(self.reader.tokenizer, map(self.texts.__getitem__, rows.tolist()))
+        return np.fromiter(map(len, map(set, tokens)), np.int64, len(rows))
+
+    def written(self, plan: Plan, row: Indices, edit: Indices) -> Values:
+        """A misspelt word is shown as its first occurrence is written."""
+        written, edits = super().written(plan, row, edit), self.edits
+        if len(shown := np.flatnonzero(edits.every[edit])):
+            made = np.flatnonzero(edits.every[plan.edit])
+            made = made[np.lexsort((edits.old[plan.edit[made]], plan.row[made]))]
+            shown = shown[np.lexsort((edits.old[edit[shown]], row[shown]))]
+            rows, words = plan.row[made], edits.old[plan.edit[made]]
+            spans = locate(self.texts, self.reader, self.occurrences, rows, words)
+            firsts = zip(rows.tolist(), spans, plan.number[made].tolist(), strict=True)
+            written[shown] = [self.spelling(self.texts[r][a:b], n) for r, (a, b), n in firsts]
+        return written
+
+    def rewritten(
+        self,
+        row: Indices,
+        old: Indices,
+        new: Indices,
+        respell: Callable[[int, str], str] | None = None,
+    ) -> Instances:
         """All rows, after one occurrence of word `old[i]` in `row[i]` becomes word `new[i]`."""
-        texts = rewrite(self.texts, self.reader, self.occurrences, row, old, new)
+        texts = rewrite(self.texts, self.reader, self.occurrences, row, old, new, respell)
         given = self.instances
         if self.position is not None:
             cells = (np.arange(len(texts)), np.array(texts, object))

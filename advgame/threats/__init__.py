@@ -4,7 +4,7 @@ from advgame.threats.feature_costs import FeatureCosts
 from advgame.threats.file import read_threat
 from advgame.threats.moves import ColumnMoves, TableThreat, TextThreat, Threat, WordMoves
 from advgame.threats.rules import Linear, MaxChanges, NeverTogether, Requires, Rule
-from advgame.threats.words import AddLength, AddWords, Combined, RemoveWords, Synonyms
+from advgame.threats.words import AddLength, AddWords, Combined, Misspell, RemoveWords, Synonyms
 
 __all__ = [
     "AddLength",
@@ -14,6 +14,7 @@ __all__ = [
     "FeatureCosts",
     "Linear",
     "MaxChanges",
+    "Misspell",
     "NeverTogether",
     "RemoveWords",
     "Requires",

@@ -25,16 +25,24 @@ class WordMoves:
     Without `old` the edits append words, and without `new` they delete them. `cost` may be one
     number. `repeat` says whether a word can be appended when it is already there; by default it
     can wherever the model is known to count occurrences.
+
+    With `every`, edit i misspells all occurrences of `old[i]` for one `cost[i]`, and there is no
+    `new`. At most `max_share` of a text's distinct words are misspelt.
     """
 
     old: Sequence[str] | None = None
     new: Sequence[str] | None = None
     cost: ArrayLike = 1.0
     repeat: bool | None = None
+    every: bool = False
+    max_share: float = 1.0
 
     def __post_init__(self) -> None:
         if self.repeat not in (None, True, False):
             raise ValueError(f"repeat must be true or false, not {self.repeat!r}")
+        if self.every and self.new is not None:
+            raise ValueError("with every=True, WordMoves takes old words and no new ones")
+        check_share(self.max_share)
 
 
 @dataclass(frozen=True)
@@ -140,6 +148,12 @@ type Threat = TextThreat | TableThreat
 def check_threat(threat: Any) -> None:
     if isinstance(threat, type) or not isinstance(threat, TextThreat | TableThreat):
         raise ValueError(f"{threat!r:.60} is not a threat such as AddWords() or FeatureCosts(…)")
+
+
+def check_share(share: Any) -> None:
+    check_cost(share, "max_share")
+    if share > 1:
+        raise ValueError(f"max_share must be between 0 and 1, but is {share}")
 
 
 def check_cost(cost: Any, what: str, *, allow_zero: bool = True) -> None:

@@ -16,12 +16,13 @@ from advgame.core.names import require_known
 from advgame.core.schema import Schema
 from advgame.threats.moves import check_cost
 from advgame.threats.rules import Linear, MaxChanges, NeverTogether, Requires, Rule
-from advgame.threats.words import AddLength, AddWords, RemoveWords, Synonyms
+from advgame.threats.words import AddLength, AddWords, Misspell, RemoveWords, Synonyms
 
 # A section's keys are the fields of its dataclass, so a new threat to text needs only a line here.
 TEXT_THREATS: dict[str, Any] = {
     "add_words": AddWords,
     "add_length": AddLength,
+    "misspell": Misspell,
     "remove_words": RemoveWords,
     "synonyms": Synonyms,
 }

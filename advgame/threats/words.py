@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from advgame.threats.moves import TextThreat, WordMoves, check_cost
+from advgame.threats.moves import TextThreat, WordMoves, check_cost, check_share
 from advgame.threats.wordnet import WORDNET_FOLDER, read_wordnet
 
 
@@ -71,6 +71,29 @@ class RemoveWords(_WordThreat):
 
     def word_moves(self, words: Sequence[str]) -> Iterator[WordMoves]:
         yield WordMoves(old=self._allowed(words), cost=self.cost)
+
+
+@dataclass(frozen=True)
+class Misspell(_WordThreat):
+    """Rewrite words so that a person still reads them and the model does not.
+
+    Parameters
+    ----------
+    cost : the price of misspelling one word, in all its occurrences.
+    max_share : the share of a text's distinct words that may be misspelt, rounded down.
+    protected : words that keep their spelling.
+    """
+
+    cost: float = 1.0
+    max_share: float = 0.25
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_cost(self.cost, "the cost of a misspelling", allow_zero=False)
+        check_share(self.max_share)
+
+    def word_moves(self, words: Sequence[str]) -> Iterator[WordMoves]:
+        yield WordMoves(self._allowed(words), cost=self.cost, every=True, max_share=self.max_share)
 
 
 @dataclass(frozen=True, repr=False)

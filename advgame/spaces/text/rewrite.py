@@ -1,7 +1,7 @@
 """Writing word edits into texts, leaving the rest of each text as it was."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 from advgame.core.arrays import Indices
 from advgame.spaces.text.reader import Occurrences, Reader
 from solvers.jit import kernel
+
+MISSPELT = -2
 
 
 def rewrite(
@@ -18,29 +20,44 @@ def rewrite(
     row: Indices,
     old: Indices,
     new: Indices,
+    respell: Callable[[int, str], str] | None = None,
 ) -> list[str]:
     """Edit i turns one occurrence of word `old[i]` in text `row[i]` into word `new[i]`.
 
     Words are indices into the reader's lexicon; -1 is none. Edits come in the order of `row`.
+    Where `new[i]` is MISSPELT, the occurrence becomes `respell(i, the occurrence as written)`.
     """
     edited = list(texts)
     lexicon = reader.lexicon
     swaps = np.flatnonzero(old >= 0)
     if len(swaps):
         swaps = swaps[np.lexsort((old[swaps], row[swaps]))]
-        found = _match(occurrences.offsets, occurrences.words, row[swaps], old[swaps], len(lexicon))
-        starts, olds, news = occurrences.starts[found].tolist(), old[swaps].tolist(), new[swaps]
-        written = ["" if word < 0 else lexicon[word] for word in news.tolist()]
+        spans = locate(texts, reader, occurrences, row[swaps], old[swaps])
+        written = ["" if word < 0 else lexicon[word] for word in new[swaps].tolist()]
+        if respell:
+            edits, rows = swaps.tolist(), row[swaps].tolist()
+            for i in np.flatnonzero(new[swaps] == MISSPELT).tolist():
+                written[i] = respell(edits[i], texts[rows[i]][slice(*spans[i])])
         for text, first, last in _runs(row[swaps]):
-            if occurrences.located[text]:
-                spans = [(starts[i], starts[i] + len(lexicon[olds[i]])) for i in range(first, last)]
-            else:
-                spans = _search(reader, texts[text], olds[first:last])
-            edited[text] = _splice(texts[text], spans, written[first:last])
+            edited[text] = _splice(texts[text], spans[first:last], written[first:last])
     appended = [lexicon[word] for word in new[old < 0].tolist()]
     for text, first, last in _runs(row[old < 0]):
         edited[text] = " ".join([edited[text], *appended[first:last]])
     return edited
+
+
+def locate(
+    texts: Sequence[str], reader: Reader, occurrences: Occurrences, row: Indices, old: Indices
+) -> list[tuple[int, int]]:
+    """For edits sorted by row and word, the ends of the earliest occurrences that they can use."""
+    lexicon, olds = reader.lexicon, old.tolist()
+    found = _match(occurrences.offsets, occurrences.words, row, old, len(lexicon))
+    starts = occurrences.starts[found].tolist()
+    spans = [(start, start + len(lexicon[word])) for start, word in zip(starts, olds, strict=True)]
+    for text, first, last in _runs(row):
+        if not occurrences.located[text]:
+            spans[first:last] = _search(reader, texts[text], olds[first:last])
+    return spans
 
 
 def _runs(row: Indices) -> Iterator[tuple[int, int, int]]:
