@@ -10,6 +10,7 @@ from formulations.problem import CamouflageProblem, Moves
 if TYPE_CHECKING:
     from formulations.camouflage import CamouflageProgram, camouflage_program
     from formulations.equilibrium import ClassificationGame, equilibrium_program
+    from formulations.normalised_programs import normalised_program
     from formulations.tree_programs import TreeProgram, tree_program
     from formulations.zero_sum import zero_sum_program
 
@@ -22,6 +23,7 @@ __all__ = [
     "TreeProgram",
     "camouflage_program",
     "equilibrium_program",
+    "normalised_program",
     "total_cost",
     "tree_program",
     "zero_sum_program",
@@ -35,6 +37,7 @@ __getattr__ = import_on_use(
     TreeProgram="tree_programs",
     camouflage_program="camouflage",
     equilibrium_program="equilibrium",
+    normalised_program="normalised_programs",
     tree_program="tree_programs",
     zero_sum_program="zero_sum",
 )

@@ -6,6 +6,10 @@ from decimal import Context, Decimal
 from fractions import Fraction
 from functools import reduce
 
+import numpy as np
+
+from formulations.validation import Floats
+
 COST_DIGITS = 15
 _EXACT = Context(prec=700)  # enough digits for any sum of floats
 
@@ -22,6 +26,16 @@ def total_cost(costs: Iterable[float]) -> float:
     0.3
     """
     return float(reduce(_EXACT.add, map(_decimal, costs), Decimal(0)))
+
+
+def cost_unit(cost: Floats) -> float:
+    """A decimal of which all costs are whole multiples, or 0. It makes `< 3` into `<= 2`."""
+    for sample in (cost[:1], cost):
+        thousandths = 1000 * sample[np.isfinite(sample)]
+        whole = np.rint(thousandths)
+        if np.any(np.abs(thousandths - whole) > 1e-13 * whole) or whole.max(initial=0) > 1e9:
+            return 0.0
+    return float(np.gcd.reduce(np.unique(whole).astype(np.int64))) / 1000
 
 
 def as_multiples(values: Iterable[Fraction]) -> tuple[list[int], Fraction]:

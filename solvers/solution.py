@@ -26,6 +26,18 @@ class Solution:
     lower_bound: float = math.inf
 
 
+def bounded(cost: float, chosen: Sequence[int], lower_bound: float) -> Solution:
+    """The best answer that was found, if any, where no other costs less than `lower_bound`."""
+    found, is_proved = cost < math.inf, lower_bound >= cost
+    status = [[Status.UNKNOWN, Status.INFEASIBLE], [Status.FEASIBLE, Status.OPTIMAL]]
+    return Solution(
+        status[int(found)][int(is_proved)],
+        cost,
+        np.array(sorted(chosen), np.int64),
+        min(lower_bound, cost),
+    )
+
+
 @dataclass(frozen=True, eq=False)
 class BatchSolution:
     """The answers to a batch; `solution[r]` is row r's `Solution`.

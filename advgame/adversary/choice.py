@@ -19,6 +19,7 @@ from advgame.scores.words import (
 from advgame.search.additive import AdditiveTableSearch, AdditiveWordSearch
 from advgame.search.base import Search
 from advgame.search.ngrams import NgramSearch
+from advgame.search.normalised import NormalisedSearch
 from advgame.search.trees import TreeTableSearch, TreeWordSearch
 from advgame.spaces.counts import CountSpace
 from advgame.spaces.tables import TableSpace
@@ -85,7 +86,7 @@ def _search_texts(
     space = TextSpace.build(threat, tokenizer, terms, text.column, weights.counts_words)
     if tokenizer.forms_ngrams:
         return NgramSearch(target, space, options.method, weights)
-    kind = AdditiveWordSearch if weights.tfidf is None else NgramSearch
+    kind = AdditiveWordSearch if weights.tfidf is None else NormalisedSearch
     return kind(target, space, options.method, weights)
 
 

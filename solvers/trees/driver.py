@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from formulations import total_cost
+from formulations.costs import cost_unit
 from formulations.trees import TreeBatch
-from formulations.validation import Floats
 from solvers.solution import BatchSolution
 from solvers.status import Status
 from solvers.trees.gains import new_point
@@ -61,7 +61,7 @@ def _branch_and_bound(batch: TreeBatch, *, max_work: float = MAX_WORK) -> BatchS
             np.require(each, np.float64, ["C", "W"])
             for each in (part.cost, part.weight, part.limit)
         )
-        goals = np.column_stack([part.gap, part.budget, np.full(len(part), _cost_unit(cost))])
+        goals = np.column_stack([part.gap, part.budget, np.full(len(part), cost_unit(cost))])
         solve_rows(
             nodes, point, row, state, place, cost, weight, limit, goals, float(max_work),
             chosen[block], bound[block],
@@ -88,13 +88,3 @@ def _weighs_states(batch: TreeBatch) -> bool:
     key = batch.move_column * batch.forest.states.max(initial=0) + batch.move_state
     _, first, same = np.unique(key, return_index=True, return_inverse=True)
     return bool(np.array_equal(batch.weight, batch.weight[:, :, first[same]]))
-
-
-def _cost_unit(cost: Floats) -> float:
-    """A decimal of which all costs are whole multiples, or 0. It makes `< 3` into `<= 2`."""
-    for sample in (cost[:1], cost):
-        thousandths = 1000 * sample[np.isfinite(sample)]
-        whole = np.rint(thousandths)
-        if np.any(np.abs(thousandths - whole) > 1e-13 * whole) or whole.max(initial=0) > 1e9:
-            return 0.0
-    return float(np.gcd.reduce(np.unique(whole).astype(np.int64))) / 1000

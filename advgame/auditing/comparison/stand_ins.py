@@ -23,7 +23,6 @@ from advgame.core.utilities import Utilities
 from advgame.naive_bayes import NaiveBayes
 from advgame.scores import Model
 from advgame.scores.words import WordScore
-from advgame.search.ngrams import NgramSearch
 from advgame.search.words import WordSearch
 
 
@@ -74,7 +73,7 @@ def bayes_model(adversary: Adversary, instances: Any, utilities: Utilities) -> A
 def _is_additive(adversary: Adversary) -> bool:
     if adversary.target.trees:
         return False
-    return not (adversary.edits_words and isinstance(adversary.search(None), NgramSearch))
+    return not (adversary.edits_words and adversary.search(None).name != "additive")
 
 
 def _word_score(adversary: Adversary) -> WordScore:

@@ -1,0 +1,1 @@
+"""The cheapest word edits under a normalised score: branch and bound in numba, or HiGHS."""
