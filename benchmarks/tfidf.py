@@ -15,7 +15,7 @@ from sklearn.svm import LinearSVC
 
 from advgame import AddLength, AddWords, Adversary, Misspell, RemoveWords, Synonyms
 from benchmarks.attack_speed import best_time
-from benchmarks.corpora import enron, lingspam
+from benchmarks.corpora import enron1, lingspam
 
 
 def main() -> None:
@@ -23,7 +23,7 @@ def main() -> None:
     parser.add_argument("--rows", type=int, default=300, help="the most held-out spam to attack")
     rows, lines = parser.parse_args().rows, []
     threats = AddWords(), RemoveWords(), Misspell(), AddLength(), Synonyms.from_wordnet()
-    for name, corpus in (("Enron1", enron()), ("Ling-Spam", lingspam())):
+    for name, corpus in (("Enron1", enron1()), ("Ling-Spam", lingspam())):
         train, test = corpus.split(0.4, 0)
         spam = [text for text, label in zip(test.instances, test.malicious, strict=True) if label]
         for sublinear, classifier in ((False, LogisticRegression()), (True, LinearSVC())):
