@@ -13,11 +13,15 @@ from formulations.validation import Floats
 
 
 class Edit(NamedTuple):
-    """Turns one occurrence of the word `old` (None to append) into the words `new`."""
+    """Turns one occurrence of the word `old` (None to append) into the words `new`.
+
+    With `every`, it takes all occurrences for one cost.
+    """
 
     old: int | None
     new: tuple[int, ...]
     cost: float
+    every: bool = False
 
 
 def presence_program(
@@ -51,8 +55,13 @@ def presence_program(
     )
     program = camouflage_program(problem)
     chosen = program.moves
+    takes = {
+        move: count[old] if edits[made[move][0]].every else made[move][1]
+        for old, moves in takers.items()
+        for move in moves
+    }
     taken = {
-        word: pulp.lpSum_vars_coefs((chosen[move], made[move][1]) for move in moves)
+        word: pulp.lpSum_vars_coefs((chosen[move], takes[move]) for move in moves)
         for word, moves in takers.items()
     }
     for word, total in taken.items():
@@ -80,7 +89,7 @@ def _worth_making(
     losable = {edit.old for edit in edits if any(weight[word] < 0 for word in edit.new)}
     harmless: dict[int | None, tuple[float, int]] = {}
     for place, edit in enumerate(edits):
-        if all(weight[word] <= 0 for word in edit.new):
+        if not edit.every and all(weight[word] <= 0 for word in edit.new):
             harmless[edit.old] = min(harmless.get(edit.old, (np.inf, 0)), (edit.cost, place))
     pairs = []
     for place, edit in enumerate(edits):
@@ -89,7 +98,9 @@ def _worth_making(
         # To be rid of a word, its cheapest harmless edit does as well as any that is no cheaper.
         if edit.old is not None and weight[edit.old] > 0:
             cost, best = harmless.get(edit.old, (np.inf, -1))
-            if place == best or edit.cost < cost:
+            if edit.every:
+                most = 1
+            elif place == best or edit.cost < cost:
                 most = int(min(count[edit.old], budget / edit.cost + 1))
         pairs += [(place, times) for times in range(1, max(most, int(helps)) + 1)]
     return pairs

@@ -33,6 +33,7 @@ class WordOrigins:
             raise UnsupportedModelError(
                 "cannot make a model of n-grams adversary-aware: use ngram_range=(1, 1)"
             )
+        search.space.edits.refuse_misspelling("the adversary-aware classifier")
         self.search, self.oracle, self.method = search, search.oracle, search.method
         text = find_text_input(likelihood)
         terms = read_text_score(likelihood, text) if text else read_matrix_score(likelihood)

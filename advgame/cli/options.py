@@ -105,6 +105,7 @@ class ThreatChoice:
         str | None,
         _game(
             help="add-words (the default for text), add-length, synonyms, remove-words, "
+            "misspell, "
             "any-column (the default for tables), or a TOML file.",
             metavar="NAME|FILE",
         ),

@@ -39,6 +39,7 @@ class WordCosts:
         self, counts: Any, threat: TextThreat, words: Sequence[str], tokenizer: Tokenizer | None
     ) -> None:
         edits = index_edits(threat.word_moves(words), words, repeat=True, tokenizer=tokenizer)
+        edits.refuse_misspelling("an equilibrium")
         written, width = edits.written, len(words)
         if np.any(written.sum(axis=1) > 1):
             raise ValueError("an equilibrium needs edits of single words, but one writes a phrase")

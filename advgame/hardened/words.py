@@ -26,7 +26,8 @@ def word_problem(search: Search[Any], instances: Any, reward: Floats) -> Problem
         )
     target, oracle = search.target, search.oracle
     edits, presence = oracle.edits, oracle.score.presence
-    counts = search.space.read(instances).counts
+    batch = search.space.read(instances)
+    counts, most = batch.counts, batch.most_misspelt_within(np.arange(len(reward)), reward)
     known, position, unit = _trace_words(target)
     features = sparse.csr_array(
         counts[:, known].sign() if presence else counts[:, known], dtype=float
@@ -42,15 +43,21 @@ def word_problem(search: Search[Any], instances: Any, reward: Floats) -> Problem
     )
     attacked = sparse.diags_array(1.0 * (reward > 0)) @ counts
     swaps = _swaps(edits, sparse.csr_array(attacked), presence)
+    spendable = reward
+    if edits.every.any():
+        allowed = sparse.diags_array(1.0 * (most > 0)) @ attacked
+        swaps = _with_misspellings(swaps, edits, sparse.csr_array(allowed), presence)
+        if edits.every.all():
+            spendable = np.minimum(reward, (most + 0.5) * edits.cost.max() * (most > 0))
     exposure = Exposure.of(
-        reward,
+        spendable if spendable.any() else reward,
         _append_costs(edits, to_features),
         replace(swaps, change=swaps.change @ to_features),
     )
 
     def oracle_for(weights: Floats) -> Oracle:
         words = WordOracle(replace(oracle.score, weight=to_features @ weights), edits)
-        return lambda rows, gap, budget: words.relax(counts[rows], gap, budget)[0]
+        return lambda rows, gap, budget: words.relax(counts[rows], gap, budget, most=most[rows])[0]
 
     return Problem(features, len(known), position, unit, exposure, oracle_for)
 
@@ -102,7 +109,7 @@ def _swaps(edits: WordEdits, counts: Any, presence: bool) -> Replacements:
         row, word = np.append(row, row[spare]), np.append(word, word[spare])
         removed = np.append(amount, np.zeros(spare.sum(), np.int64))
         amount = np.ones_like(removed)
-    swaps = np.flatnonzero(edits.old >= 0)
+    swaps = np.flatnonzero((edits.old >= 0) & ~edits.every)
     swaps = swaps[np.argsort(edits.old[swaps], kind="stable")]
     starts = edits.by_word(swaps)
     choices = np.diff(starts)
@@ -118,4 +125,29 @@ def _swaps(edits: WordEdits, counts: Any, presence: bool) -> Replacements:
         group,
         edits.cost[edit] * np.maximum(removed[group], 1),
         edits.written[edit] - leaving,
+    )
+
+
+def _with_misspellings(
+    swaps: Replacements, edits: WordEdits, counts: Any, presence: bool
+) -> Replacements:
+    """`swaps`, and a group for each word and count, whose one move misspells the word."""
+    width = counts.shape[1]
+    cost = np.full(width, np.inf)
+    np.minimum.at(cost, edits.old[edits.every], edits.cost[edits.every])
+    held = counts.tocoo()
+    kept = (held.data > 0) & np.isfinite(cost[held.col])
+    amount = np.ones(kept.sum(), np.int64) if presence else held.data[kept].astype(np.int64)
+    keys, member = np.unique(amount * width + held.col[kept], return_inverse=True)
+    amount, word = np.divmod(keys, width)
+    group = np.arange(len(keys))
+    holds = sparse.csr_array(
+        (np.ones_like(member), (held.row[kept], member)), (counts.shape[0], len(keys))
+    )
+    change = sparse.csr_array((-amount, (group, word)), (len(keys), width))
+    return Replacements(
+        sparse.hstack([swaps.holds, holds], format="csr"),
+        np.append(swaps.group, swaps.holds.shape[1] + group),
+        np.append(swaps.cost, cost[word]),
+        sparse.vstack([swaps.change, change], format="csr"),
     )

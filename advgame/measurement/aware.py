@@ -48,6 +48,7 @@ class AwareTrials:
             words = column_words(threat, names, self._X.shape[1])
             counts_words = plain.model.event_model == "multinomial"
             self._edits = index_edits(threat.word_moves(words), words, repeat=counts_words)
+            self._edits.refuse_misspelling("the adversary-aware classifier")
 
     def add(self, feature: int) -> None:
         self._chosen.append(feature)

@@ -73,6 +73,14 @@ class WordEdits:
             times[at] = counts[plan.row[at], self.old[plan.edit[at]]]
         return times
 
+    def refuse_misspelling(self, what: str) -> None:
+        """For a method that knows only edits to single occurrences."""
+        if self.every.any():
+            raise ValueError(
+                f"{what} does not support Misspell; use RemoveWords in its place, or defend with "
+                "HardenedClassifier"
+            )
+
     def by_word(self, edits: Indices) -> Indices:
         """For `edits` sorted by the word they replace, each word's offset among them."""
         return np.searchsorted(self.old[edits], np.arange(len(self.lexicon) + 1))

@@ -31,7 +31,7 @@ type Tweaks = Sequence[Sequence[Tweak]]
 
 class PresenceSwaps:
     def __init__(self, edits: WordEdits, weight: Floats) -> None:
-        swaps = np.flatnonzero(edits.old >= 0)
+        swaps = np.flatnonzero((edits.old >= 0) & ~edits.every)
         self.usable = swaps[np.lexsort((edits.cost[swaps], edits.old[swaps]))]
         self._cost, self._weight = edits.cost[self.usable], weight
         self._starts = edits.by_word(self.usable)

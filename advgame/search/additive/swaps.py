@@ -41,7 +41,7 @@ class CountSwaps:
 
     def __init__(self, edits: WordEdits, weight: Floats) -> None:
         gain = -(edits.changes @ weight)
-        useful = np.flatnonzero((edits.old >= 0) & (gain > 0))
+        useful = np.flatnonzero((edits.old >= 0) & ~edits.every & (gain > 0))
         self.usable = useful[frontier(edits.old[useful], edits.cost[useful], gain[useful])]
         self._cost, self._gain = edits.cost[self.usable], gain[self.usable]
         self._starts = edits.by_word(self.usable)

@@ -11,8 +11,9 @@ from advgame.core.arrays import Floats, Indices, rows_of
 from advgame.scores import Model
 from advgame.scores.words import WordScore
 from advgame.search.additive.branching import branch_and_bound, delivers
+from advgame.search.additive.misspelling import Misspellings
 from advgame.search.additive.presence import ANY, PresenceSwaps, Tweaks
-from advgame.search.additive.swaps import CountSwaps
+from advgame.search.additive.swaps import CountSwaps, Offer
 from advgame.search.words import WordSearch
 from advgame.spaces.edits import WordEdits
 from advgame.spaces.plan import Plan
@@ -38,7 +39,8 @@ class AdditiveWordSearch(WordSearch):
         return self.oracle.score(counts)
 
     def solve(self, batch: WordBatch, rows: Indices, gap: Floats, budget: Floats) -> Plan:
-        return self.oracle.solve(batch.counts[rows], gap, budget, self.method)
+        most = batch.most_misspelt_within(rows, budget) if batch.edits.every.any() else None
+        return self.oracle.solve(batch.counts[rows], gap, budget, self.method, most)
 
 
 class WordOracle:
@@ -63,26 +65,37 @@ class WordOracle:
         self._first_own_feature = width + len(many) * len(_LOT_SIZES)
         self._horizon = edits.cost[many].min(initial=np.inf) * MAX_COPIES
         self._swaps = (PresenceSwaps if score.presence else CountSwaps)(edits, weight)
+        self._misspellings = Misspellings(edits, self.score, self._swaps.usable)
 
     @property
     def usable(self) -> Indices:
         """The edits that a plan can hold."""
-        return np.union1d(self._edit, self._swaps.usable)
+        return np.union1d(self._edit, np.append(self._swaps.usable, self._misspellings.usable))
 
     @property
     def may_need_highs(self) -> bool:
         """Whether edits interact, so that `solve` may have to settle rows one at a time."""
-        return isinstance(self._swaps, PresenceSwaps) and self._swaps.interact
+        interact = isinstance(self._swaps, PresenceSwaps) and self._swaps.interact
+        return interact or self._misspellings.may_break_rules
 
-    def solve(self, counts: Any, gap: Floats, budget: ArrayLike, method: str = "dp") -> Plan:
+    def solve(
+        self,
+        counts: Any,
+        gap: Floats,
+        budget: ArrayLike,
+        method: str = "dp",
+        most: Indices | None = None,
+    ) -> Plan:
         """The canonical edits that lower each row's score by `gap`, for less than `budget`.
 
-        `counts` is a CSR matrix of shape (rows, lexicon), with no stored zeros.
+        `counts` is a CSR matrix of shape (rows, lexicon), with no stored zeros. Row r misspells
+        at most `most[r]` words; without `most`, any number.
         """
-        plan, promised = self.relax(counts, gap, budget, method)
+        plan, promised = self.relax(counts, gap, budget, method, most=most)
         if not self.may_need_highs:
             return plan
         kept = delivers(plan, promised, self.gain(counts, plan), self.edits)
+        kept &= ~self._misspellings.breaks_rules(plan, most)
         rows = np.flatnonzero(np.isfinite(plan.cost) & ~kept)
         counts, gap, budget = counts[rows], gap[rows], np.broadcast_to(budget, gap.shape)[rows]
         exact = method if method in EXACT_METHODS else "dp"
@@ -96,17 +109,28 @@ class WordOracle:
         row_counts = [
             dict(zip(words[a:b], occurrences[a:b], strict=True)) for a, b in pairwise(counts.indptr)
         ]
-        found = branch_and_bound(relax, row_counts, self.edits, self.score.weight)
-        plan.update(
-            rows,
-            [found[i] or self._settle(row_counts[i], gap[i], budget[i]) for i in range(len(rows))],
-        )
+        found: list[Plan | None] = [None] * len(rows)
+        if not len(self._misspellings.usable):  # branching knows nothing of their rules
+            found = branch_and_bound(relax, row_counts, self.edits, self.score.weight)
+        caps = (np.diff(counts.indptr) if most is None else most[rows]).tolist()
+        settled = [
+            found[i] or self._settle(counts[[i]], row_counts[i], gap[i], budget[i], caps[i])
+            for i in range(len(rows))
+        ]
+        plan.update(rows, settled)
         return plan
 
-    def _settle(self, occurrences: dict[int, int], gap: float, budget: float) -> Plan:
-        from advgame.search.additive.settling import settle  # it loads PuLP, which is slow
+    def _settle(
+        self, counts: Any, occurrences: dict[int, int], gap: float, budget: float, most: int
+    ) -> Plan:
+        from advgame.search.additive import settling  # it loads PuLP, which is slow
 
-        return settle(self.edits, self.score.weight, occurrences, gap, budget)
+        edits, budgets = self.edits, np.array([budget])
+        if self.score.presence:
+            return settling.settle(edits, self.score.weight, occurrences, gap, budget, most)
+        offer = self._offer(counts, budgets, (), np.array([most]))
+        found = settling.settle_counts(edits, self._shared, offer, occurrences, gap, budget, most)
+        return self._plan(found, np.zeros_like(found.chosen), offer, budgets)[0]
 
     def relax(
         self,
@@ -115,14 +139,16 @@ class WordOracle:
         budget: ArrayLike,
         method: str = "dp",
         tweaks: Tweaks = (),
+        most: Indices | None = None,
     ) -> tuple[Plan, Floats]:
         """A plan that takes edits to be independent, and the gain that it promises each row.
 
-        Edits interact only where words are swapped under a presence model. The promise is then
-        optimistic, so the cost is a lower bound and a row found infeasible is infeasible.
+        Edits interact only where words are swapped under a presence model, or compete with
+        misspellings. The plan is then optimistic, so its cost is a lower bound and a row found
+        infeasible is infeasible.
         """
         budget = np.broadcast_to(np.asarray(budget, np.float64), gap.shape)
-        offer = self._swaps.offer(counts, budget, tweaks)
+        offer = self._offer(counts, budget, tweaks, most)
         own = Moves(self._first_own_feature + offer.feature, offer.cost, offer.gain)
         # A word whose gain a tweak has settled cannot also be appended for a gain.
         settled = [(r, t.new) for r, row in enumerate(tweaks) for t in row if t.old == ANY]
@@ -131,7 +157,16 @@ class WordOracle:
             counts = counts + sparse.csr_array((np.ones(len(settled)), cells), counts.shape)
         batch = CamouflageBatch(gap, budget, self._shared, counts, own, offer.offsets)
         solution = solve_batch(batch, method)
-        row, chosen = rows_of(solution.offsets), solution.chosen
+        return self._plan(solution, rows_of(solution.offsets), offer, budget)
+
+    def _offer(self, counts: Any, budget: Floats, tweaks: Tweaks, most: Indices | None) -> Offer:
+        return self._misspellings.added_to(self._swaps.offer(counts, budget, tweaks), counts, most)
+
+    def _plan(
+        self, solution: Any, row: Indices, offer: Offer, budget: Floats
+    ) -> tuple[Plan, Floats]:
+        """The edits and the gain of the moves that `solution` has chosen, each in its `row`."""
+        chosen = solution.chosen
         is_own = chosen >= len(self._edit)
         appended, swapped = chosen[~is_own], chosen[is_own] - len(self._edit)
         move, edit, times = offer.expand(swapped)
@@ -142,8 +177,8 @@ class WordOracle:
             np.append(self._times[appended], times),
         )
         plan.withdraw_proof(np.minimum(plan.cost, budget) > self._horizon, self._horizon)
-        promised = np.bincount(row[~is_own], self._shared.gain[appended], len(gap))
-        return plan, promised + np.bincount(row[is_own], offer.gain[swapped], len(gap))
+        promised = np.bincount(row[~is_own], self._shared.gain[appended], len(budget))
+        return plan, promised + np.bincount(row[is_own], offer.gain[swapped], len(budget))
 
     def gain(self, counts: Any, plan: Plan) -> Floats:
         """How far the plan's edits lower each row's score."""

@@ -22,6 +22,7 @@ def settle(
     changes: sparse.csr_array,
     counts: Floats,
     words: Indices,
+    most_misspelt: int,
 ) -> Plan:
     """The cheapest edits for the one row of `problem`, which has these `counts` of the lexicon.
 
@@ -30,10 +31,11 @@ def settle(
     """
     most = np.where(edits.repeat, moves.low.max(initial=1), counts[edits.new] == 0)
     most = np.where(edits.old < 0, most, counts[edits.old]) * (np.diff(changes.indptr) > 0)
-    most = np.minimum(most, np.ceil(problem.budget[0] / edits.cost))
+    most = np.minimum(most, np.where(edits.every, 1, np.ceil(problem.budget[0] / edits.cost)))
     edit, power = np.nonzero(2 ** np.arange(32) <= most[:, None])
     size, now, forest = 2**power, counts[words], problem.forest
-    effect = sparse.csc_array(sparse.diags_array(size, dtype=None) @ changes[edit])
+    amount = np.where(edits.every[edit], counts[edits.old[edit]], size)
+    effect = sparse.csc_array(sparse.diags_array(amount, dtype=None) @ changes[edit])
     rise, fall = effect.maximum(0).sum(axis=0), effect.minimum(0).sum(axis=0)
     reachable = (moves.low <= (now + rise)[moves.word]) & (moves.high >= (now + fall)[moves.word])
     program = tree_program(
@@ -44,6 +46,8 @@ def settle(
             move_column=np.append(problem.move_column, len(forest.states) + np.arange(len(edit))),
             move_state=np.append(problem.move_state, np.ones(len(edit), np.int64)),
             cost=np.append(np.where(reachable, 0, np.inf), size * edits.cost[edit])[None],
+            weight=np.zeros((0, 0, 0)),
+            limit=np.zeros((0, 0)),
         )
     )
 
@@ -64,7 +68,9 @@ def settle(
         program.add(count <= highest, f"most_of_word_{word}")
     for word in np.unique(edits.old[edit][edits.old[edit] >= 0]).tolist():
         lots = np.flatnonzero(edits.old[edit] == word)
-        program.add(total(lots, size[lots]) <= float(counts[word]), f"occurrences_of_{word}")
+        program.add(total(lots, amount[lots]) <= float(counts[word]), f"occurrences_of_{word}")
+    if len(lots := np.flatnonzero(edits.every[edit])):
+        program.add(total(lots, size[lots]) <= most_misspelt, "most_misspelt")
     solution = solve_tree_program(program)
     lots = solution.chosen[solution.chosen >= len(reachable)] - len(reachable)
     return Plan.of(solution, np.zeros_like(lots), edit[lots], size[lots])

@@ -1,7 +1,8 @@
 """The search of a tree ensemble over word counts.
 
 Where each edit changes one word's count, a word is a column with a price for each state. An edit
-that changes two, as a synonym does, ties columns together, and its rows go to HiGHS.
+that changes two, as a synonym does, ties columns together, and its rows go to HiGHS. So does a
+row that would misspell too many words where it could also delete them.
 """
 
 from dataclasses import dataclass, replace
@@ -10,7 +11,7 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from advgame.core.arrays import Floats, Indices, rows_of
+from advgame.core.arrays import Flags, Floats, Indices, rows_of
 from advgame.core.instances import Instances
 from advgame.scores import Model
 from advgame.scores.words import WordFeatures
@@ -20,7 +21,7 @@ from advgame.search.trees.forests import ModelForest
 from advgame.spaces.plan import Plan
 from advgame.spaces.words import WordBatch, WordSpace
 from formulations.trees import TreeBatch
-from solvers import solve_trees
+from solvers import Status, solve_trees
 
 _COSTS_AT_ONCE = 2_000_000
 
@@ -40,14 +41,15 @@ class TreeWordSearch(Search[WordSpace]):
         is_simple = (touched == 1) & (net == np.where(edits.old < 0, 1, -1))
         is_simple &= (edits.old >= 0) | ~edits.writes_phrase
         self.coupled = np.flatnonzero((touched > 0) & ~is_simple)
-        self.is_slow_when_rich = bool(len(self.coupled))
         self.simple = np.flatnonzero(is_simple)
         appends, removals = (
             self.simple[side] for side in (edits.old[self.simple] < 0, edits.old[self.simple] >= 0)
         )
-        self.first, self.again, self.removal = (
-            self._cheapest(each) for each in (appends, appends[edits.repeat[appends]], removals)
-        )
+        self.first, self.again = map(self._cheapest, (appends, appends[edits.repeat[appends]]))
+        every = edits.every[removals]
+        self.removal, self.misspelling = map(self._cheapest, (removals[~every], removals[every]))
+        self.misspells = bool(every.any())
+        self.is_slow_when_rich = bool(len(self.coupled)) or (self.misspells and not every.all())
 
     def on(self, space: WordSpace) -> Self:
         return type(self)(self.target, space, self.method, self._reading)
@@ -84,16 +86,34 @@ class ScoredTreeWords:
         return self.search.target(edited)
 
     def problems(self, rows: Indices, gap: Floats, budget: Floats) -> TreeBatch:
-        """The rows' problems, over the edits that each change one word."""
-        search, edits = self.search, self.batch.edits
+        """The rows' problems, over the edits that each change one word.
+
+        The cap on misspellings counts only those for which deleting is no alternative.
+        """
+        search = self.search
         forest, gap = search.model.goal(self.state[rows], gap, self.rounding_error[rows])
+        plain, misspelling = self._costs(rows)
+        cost, columns = np.minimum(plain, misspelling), search.columns[self.moves.word]
+        batch = TreeBatch(forest, self.state[rows], columns, self.moves.to, cost, gap, budget)
+        if not search.misspells:
+            return batch
+        weight = np.isinf(plain) & np.isfinite(cost)
+        most = self.batch.most_misspelt_within(rows, budget)
+        if self.batch.edits.every.all():  # a budget that the cap can spend prunes far more
+            budget = np.minimum(budget, (most + 0.5) * self.batch.edits.cost.max())
+        return replace(batch, budget=budget, weight=1.0 * weight[None], limit=1.0 * most[None])
+
+    def _costs(self, rows: Indices) -> tuple[Floats, Floats]:
+        """By row and move, the cost without misspelling the word, and with it."""
+        search, word, low = self.search, self.moves.word, self.moves.low
         _, first, added, removed = self._steps(rows)
-        price = np.append(edits.cost, np.inf)
+        price = np.append(self.batch.edits.cost, np.inf)
         cost = np.where(first >= 0, price[first], 0.0)
         for times, edit in ((added, search.again), (removed, search.removal)):
-            cost += times * np.where(times > 0, price[edit[self.moves.word]], 0)
-        columns = search.columns[self.moves.word]
-        return TreeBatch(forest, self.state[rows], columns, self.moves.to, cost, gap, budget)
+            cost += times * np.where(times > 0, price[edit[word]], 0)
+        # To leave a few occurrences, misspell them all and append those again.
+        anew = price[search.misspelling[word]] + low * np.where(low, price[search.again[word]], 0)
+        return cost, np.where(removed > 0, anew, np.inf)
 
     def _steps(self, rows: Indices) -> tuple[Floats, Indices, Floats, Floats]:
         """By row and move: the count, the edit that adds an absent word or -1, and how many
@@ -110,27 +130,39 @@ class ScoredTreeWords:
         solution = solve_trees(problems, search.method)
         row, move = rows_of(solution.offsets), solution.chosen
         _, first, added, removed = (each[row, move] for each in self._steps(rows))
-        edit = np.concatenate(
-            [first, search.again[self.moves.word[move]], search.removal[self.moves.word[move]]]
-        )
+        word, misspelt = self.moves.word[move], np.zeros(len(row), np.bool_)
+        if search.misspells:
+            misspelt = np.greater(*self._costs(rows))[row, move]
+        added, removed = np.where(misspelt, [self.moves.low[move], misspelt], [added, removed])
+        removal = np.where(misspelt, search.misspelling[word], search.removal[word])
+        edit = np.concatenate([first, search.again[word], removal])
         times = np.concatenate([1.0 * (first >= 0), added, removed])
         plan = Plan.of(solution, np.tile(row, 3)[times > 0], edit[times > 0], times[times > 0])
-        if len(search.coupled):
-            self._settle(rows, problems, plan)
+        most = problems.limit[0] if search.misspells else np.zeros(len(rows))
+        broken = np.bincount(row[misspelt], minlength=len(rows)) > most
+        if len(search.coupled) or broken.any():
+            self._settle(rows, problems, plan, most, broken)
         return plan
 
-    def _settle(self, rows: Indices, problems: TreeBatch, plan: Plan) -> None:
-        """Improve the plan where a row can make an edit that changes several words."""
+    def _settle(
+        self, rows: Indices, problems: TreeBatch, plan: Plan, most: Floats, broken: Flags
+    ) -> None:
+        """Improve the plan where a row can make an edit that changes several words, and replace
+        it where it has `broken` the cap of `most` misspellings."""
         from advgame.search.trees.swaps import settle  # it loads PuLP, which is slow
 
+        plan.update(np.flatnonzero(broken), [Plan.idle(broken.sum(), Status.UNKNOWN, np.inf)])
         search, edits, cap = self.search, self.batch.edits, np.minimum(plan.cost, problems.budget)
         bound = np.full(len(rows), np.inf)
-        for r in np.flatnonzero(cap > edits.cost[search.coupled].min()).tolist():
+        cheapest = edits.cost[search.coupled].min(initial=np.inf)
+        for r in np.flatnonzero(broken | (cap > cheapest)).tolist():
             counts = self.batch.counts[rows[r : r + 1]].toarray()[0]
-            if np.append(counts, 1)[edits.old[search.coupled]].any():
+            if broken[r] or np.append(counts, 1)[edits.old[search.coupled]].any():
                 problem = replace(problems.take(slice(r, r + 1)), budget=cap[r : r + 1])
-                found = settle(problem, self.moves, edits, search.changes, counts, search.words)
+                found = settle(
+                    problem, self.moves, edits, search.changes, counts, search.words, int(most[r])
+                )
                 bound[r] = found.lower_bound[0]
-                if np.isfinite(found.cost[0]):
+                if broken[r] or np.isfinite(found.cost[0]):
                     plan.update(np.array([r]), [found])
         plan.withdraw_proof(np.minimum(plan.cost, problems.budget) > bound, bound)

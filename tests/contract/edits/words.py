@@ -4,16 +4,19 @@ import math
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from fractions import Fraction
 from functools import cache
+from itertools import combinations
 
 import numpy as np
 
-from advgame import AddLength, AddWords, Combined, RemoveWords, Synonyms
+from advgame import AddLength, AddWords, Combined, Misspell, RemoveWords, Synonyms
 from tests.contract.edits.brute_force import Candidate, cheapest, total
 
 _THREATS = {
     "add_words": AddWords,
     "add_length": AddLength,
+    "misspell": Misspell,
     "remove_words": RemoveWords,
     "synonyms": Synonyms,
 }
@@ -25,6 +28,8 @@ class TextEdits:
 
     vocabulary: tuple[str, ...]
     sections: Mapping = field(default_factory=dict)
+    # What stands for a misspelt word.
+    unread = ("zzz",)
 
     def threat(self):
         threats = [_THREATS[name](**keys) for name, keys in self.sections.items()]
@@ -57,12 +62,27 @@ class TextEdits:
         if self.write(before, ()) != self.write(after, ()):
             return math.inf
         reachable = _reachable(self, self.words(before), game.rewards.max())
-        return reachable.get(self.words(after), (math.inf,))[0]
+        sent = self.words(after)
+        if "misspell" in self.sections:
+            known = {*self.vocabulary, *self.words(before)}
+            known.update(word for _, new, *_ in self.moves(self.words(before)) for word in new)
+            sent = tuple(sorted(word if word in known else self.unread[0] for word in sent))
+        return reachable.get(sent, (math.inf,))[0]
+
+    def misspellings(self, words):
+        """Every set of words that may be misspelt together, with the costs."""
+        keys = self.sections.get("misspell", {"max_share": 0, "cost": 1})
+        allowed = sorted(set(words) & set(self.vocabulary) - set(keys.get("protected", ())))
+        for size in range(int(Fraction(str(keys["max_share"])) * len(set(words))) + 1):
+            for chosen in combinations(allowed, size):
+                yield chosen, [keys["cost"]] * size
 
     def moves(self, words):
         """Every single edit, as (word taken, words written, cost, whether it can be repeated)."""
         for name, keys in self.sections.items():
             protected, repeat = keys.get("protected", ()), keys.get("repeat", True)
+            if name == "misspell":
+                continue
             if name in ("add_words", "add_length"):
                 for word in self.vocabulary:
                     cost = keys.get("cost") or keys["cost_per_character"] * len(word)
@@ -76,6 +96,8 @@ class TextEdits:
 
 class CountEdits(TextEdits):
     """The same edits to a matrix with a column for each word."""
+
+    unread = ()
 
     def document(self):
         return None
@@ -102,5 +124,8 @@ def _reachable(edits, words, budget) -> dict:
                     left.remove(old)
                 extend(k if repeat else k + 1, left, (*written, *new), [*costs, cost])
 
-    extend(0, words, (), [])
+    for chosen, costs in edits.misspellings(words):
+        if not chosen or total(costs) < budget:
+            kept = [word for word in words if word not in chosen]
+            extend(0, kept, edits.unread * (len(words) - len(kept)), costs)
     return found
