@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from copy import copy
 from dataclasses import replace
+from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -12,15 +13,20 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.utils.parallel import Parallel, delayed
 
+from advgame.adversary.asking import QueryChoice
 from advgame.adversary.attack import Attack, join_attacks
-from advgame.adversary.choice import Options, choose_search
+from advgame.adversary.choice import choose_search
 from advgame.adversary.loop import verified_attack
+from advgame.adversary.options import Options
 from advgame.core.arrays import Flags, Floats
 from advgame.core.instances import Instances, as_instances, as_texts, column, count_rows, take
 from advgame.core.labels import Label
 from advgame.core.names import require_known
 from advgame.scores import read_model
+from advgame.scores.calls import DEFAULT_TIMEOUT
+from advgame.scores.opaque import OpaqueModel
 from advgame.search.base import Search
+from advgame.search.queries import DEFAULT_QUERIES
 from advgame.threats import TableThreat, Threat
 from advgame.threats.moves import DEFAULT_REWARD, check_cost, check_threat
 from solvers import METHODS
@@ -37,8 +43,8 @@ class Adversary:
 
     Parameters
     ----------
-    model : naive Bayes or a linear classifier, alone or in a pipeline. It is read here, so make
-        a new adversary after refitting it.
+    model : anything with a two-class `predict`. Its structure is read here, so make a new
+        adversary after refitting it. A model that cannot be read is attacked by queries.
     threat : what may change, and at what cost.
     reward : what an evasion is worth (the paper's ΔU_A); it must cost strictly less. A number,
         one per row, or a column's name. By default the threat's own reward, or else 20.
@@ -47,7 +53,10 @@ class Adversary:
         like "spam" or "fraud", or else `classes_[1]`.
     feature_names : the words or names of a bare matrix's columns.
     text_column : which text to edit, if the model reads several columns of text.
-    reference : a table that states the range of each column of numbers, where the threat does not.
+    reference : a table that states the range of each column of numbers, where the threat does not;
+        or texts, whose words can be added if the model shows no vocabulary.
+    max_queries : the instances that a search by queries may ask about, on average a flagged row.
+    query_timeout : the seconds that it waits for one call to the model.
     n_jobs : chunks of rows to attack at once, through joblib. Results do not depend on it.
 
     >>> from sklearn.feature_extraction.text import CountVectorizer
@@ -71,7 +80,12 @@ class Adversary:
         text_column: str | None = None,
         reference: Instances | None = None,
         n_jobs: int | None = None,
+        max_queries: int = DEFAULT_QUERIES,
+        query_timeout: float = DEFAULT_TIMEOUT,
     ) -> None:
+        if not isinstance(max_queries, Integral) or max_queries < 1:
+            raise ValueError(f"max_queries must be a whole number from 1, not {max_queries!r}")
+        check_cost(query_timeout, "query_timeout")
         require_known(str(method), METHODS, "method")
         check_threat(threat)
         self.model, self.threat, self.method, self.n_jobs = model, threat, method, n_jobs
@@ -84,9 +98,12 @@ class Adversary:
             feature_names = getattr(target.first_step, "feature_names_in_", None)
         names = None if feature_names is None else list(map(str, feature_names))
         if reference is not None:
-            reference = as_instances(reference, target.reads_texts)
-        self.options = Options(method, names, text_column, reference)
+            reference = as_instances(reference, target.reads_texts or None)
+        self.options = Options(method, names, text_column, reference, max_queries, query_timeout)
         self._choice = choose_search(target, threat, self.options)
+        if isinstance(self._choice, QueryChoice):
+            # A model that is only asked may not survive being copied, or called twice at once.
+            self.target, self.n_jobs = self._choice.target, 1
         self._locked: frozenset[str] = frozenset()
 
     def attack(
@@ -168,6 +185,11 @@ class Adversary:
         return search.on(search.space.without(self._locked)) if self._locked else search
 
     @property
+    def asks(self) -> bool:
+        """Whether the model is attacked by queries, since its structure cannot be read."""
+        return isinstance(self.target, OpaqueModel)
+
+    @property
     def edits_words(self) -> bool:
         return not isinstance(self.threat, TableThreat)
 
@@ -178,7 +200,7 @@ class Adversary:
     def chunks(self, instances: Instances, columns: int = 0) -> list[slice]:
         """Runs of rows that are small enough to work on, with so many `columns` held densely."""
         most = min(CHUNK_ROWS, max(1, CHUNK_CELLS // max(1, columns)))
-        return list(_chunks(instances, self.target.reads_texts, most))
+        return list(_chunks(instances, bool(self.target.reads_texts), most))
 
     def rewards(
         self, instances: Instances, reward: Reward = None, *, where: Flags | bool = True

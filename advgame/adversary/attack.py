@@ -1,13 +1,13 @@
 """The result of an attack."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from advgame.core.arrays import Flags, Floats, Values
+from advgame.core.arrays import Flags, Floats, Indices, Values
 from advgame.core.instances import Instances, concatenate
 
 _PER_ROW = ("status", "cost", "lower_bound", "score_before", "score_after")
@@ -28,6 +28,8 @@ class Attack:
     flagged_before : whether the model flags the unedited row.
     edits : a DataFrame with a line per edit: `row` (a position), `feature` (a column, or the word
         replaced or added), `old`, `new` (None where a word is added or deleted), `count`, `cost`.
+    queries : how many instances the search asked the model about; 0 if it read the structure.
+    search, reason : which search ran, and why.
     """
 
     instances: Instances
@@ -38,6 +40,9 @@ class Attack:
     score_after: Floats
     flagged_before: Flags
     edits: pd.DataFrame
+    queries: Indices = field(default_factory=lambda: np.empty(0, np.int64))
+    search: str = ""
+    reason: str = ""
 
     def __len__(self) -> int:
         return len(self.cost)
@@ -82,9 +87,9 @@ def join_attacks(parts: Sequence[Attack]) -> Attack:
     ]
     joined = {
         name: concatenate([getattr(part, name) for part in parts])
-        for name in ("instances", "flagged_before", *_PER_ROW)
+        for name in ("instances", "flagged_before", "queries", *_PER_ROW)
     }
-    return Attack(edits=pd.concat(edits, ignore_index=True), **joined)
+    return replace(parts[0], edits=pd.concat(edits, ignore_index=True), **joined)
 
 
 def _describe(feature: str, old: Any, new: Any, count: int) -> str:

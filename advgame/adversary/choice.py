@@ -1,13 +1,14 @@
 """The one place that looks at a model and a threat, and chooses the space and the search."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import Any
 
-import pandas as pd
-
+from advgame.adversary.asking import READS_TEXT, QueryChoice
+from advgame.adversary.options import Options
 from advgame.core.instances import Instances, form_of
-from advgame.scores import Model
+from advgame.scores import Model, UnsupportedModelError
+from advgame.scores.opaque import read_opaque
 from advgame.scores.steps import refuse, require_columnwise
 from advgame.scores.words import (
     TextInput,
@@ -31,25 +32,20 @@ from advgame.threats import TableThreat, TextThreat, Threat
 type Choice = Search[Any] | Callable[[Instances], Search[Any]]
 
 
-@dataclass(frozen=True)
-class Options:
-    """The user's settings for an attack, as `Adversary` describes them."""
-
-    method: str
-    feature_names: Sequence[str] | None
-    text_column: str | None
-    reference: Instances | None
-
-    def column_names(self, table: Instances) -> list[str]:
-        names = table.columns if isinstance(table, pd.DataFrame) else self.feature_names
-        return list(map(str, range(table.shape[1]) if names is None else names))
-
-
 def choose_search(target: Model, threat: Threat, options: Options) -> Choice:
     """The strongest search that the structure of `target` allows under `threat`."""
+    try:
+        target.require_structure()
+        return _search_structure(target, threat, options)
+    except UnsupportedModelError as error:
+        opaque = read_opaque(target.estimator, target.malicious, str(error))
+    return QueryChoice(replace(opaque, timeout=options.query_timeout), threat, options)
+
+
+def _search_structure(target: Model, threat: Threat, options: Options) -> Choice:
     if isinstance(threat, TableThreat):
         if target.reads_texts:
-            raise refuse(target.steps[0], "it reads text, so use a threat such as AddWords()")
+            raise refuse(target.steps[0], READS_TEXT)
         require_columnwise(target.steps)
         return _TableChoice(target, threat, options)
     if (text := find_text_input(target, options.text_column)) is None:

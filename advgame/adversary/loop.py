@@ -8,6 +8,8 @@ from advgame.adversary.attack import Attack
 from advgame.core.arrays import Flags, Floats, Indices
 from advgame.core.instances import Instances, take
 from advgame.scores import UnsupportedModelError
+from advgame.scores.calls import answers_at_random
+from advgame.scores.opaque import OpaqueModel
 from advgame.search.base import Search
 from advgame.spaces.plan import Plan
 from solvers import Status
@@ -59,6 +61,8 @@ def verified_attack(
         rows = judged[flags(edited, judged) != np.isinf(plan.cost[judged])]
         if not len(rows):
             break
+        if isinstance(target, OpaqueModel):
+            raise answers_at_random()
         if not np.isin(rows, plan.row).all():
             raise UnsupportedModelError(
                 "cannot attack the model: its predict disagrees with the score read from its steps"
@@ -81,4 +85,7 @@ def verified_attack(
         score_after,
         flagged_before,
         scored.batch.describe(plan),
+        search.queries(scored),
+        search.name,
+        search.reason,
     )

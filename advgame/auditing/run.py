@@ -74,7 +74,7 @@ def audit(
     instances = adversary.read_instances(instances)
     target = adversary.target
     malicious = malicious_rows(
-        labels, count_rows(instances), target.classifier.classes_, target.malicious
+        labels, count_rows(instances), target.classes_among(labels), target.malicious
     )
     if not malicious.any():
         raise ValueError(f"no row is of the malicious class, {str(target.malicious)!r}")

@@ -29,6 +29,7 @@ class Likelihood(Model):
 
     @classmethod
     def of(cls, target: Model) -> Self:
+        target.require_structure()
         classifier = target.classifier
         if target.is_calibrated:
             raise UnsupportedModelError(

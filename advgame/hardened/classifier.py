@@ -101,6 +101,7 @@ class HardenedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  #
         # Cloning leaves a FrozenEstimator shared, and its weights are about to change.
         model = deepcopy(clone(self.estimator)).fit(own_copy(X), y)
         target = read_model(model, self.pos_label)
+        target.require_structure()
         require_linear(target)
         adversary = Adversary(
             model,
@@ -110,6 +111,7 @@ class HardenedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  #
             feature_names=self.feature_names,
             reference=X if isinstance(self.threat, TableThreat) else None,
         )
+        adversary.target.require_structure()
         X = adversary.read_instances(X)
         reward = np.where(malicious, adversary.rewards(X, where=malicious), 0)
         search, self.threat_ = adversary.search(X), self.threat

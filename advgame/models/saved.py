@@ -17,7 +17,7 @@ from advgame.core.progress import track
 from advgame.files.names import listing
 from advgame.models import inputs
 from advgame.models.recipes import Scenario
-from advgame.scores import read_model
+from advgame.scores.model import read_structure
 from advgame.scores.trees import as_classifier
 from advgame.scores.wrappers import own_setting
 
@@ -129,7 +129,7 @@ class SavedModel:
             model, instances = model[-1], model[:-1].transform(instances)
         flagged = np.asarray(model.predict(instances) == self.pos_label)
         try:
-            target = read_model(model, self.pos_label)
+            target = read_structure(model, self.pos_label)
         except ValueError:
             return flagged, np.full(len(flagged), np.nan)
         return flagged, target(instances)

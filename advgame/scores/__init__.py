@@ -4,7 +4,8 @@
 term per column, each found by probing the `Model`. An ensemble's score is read by `trees`.
 """
 
-from advgame.scores.model import Model, read_model
+from advgame.scores.model import Model
+from advgame.scores.opaque import read_model
 from advgame.scores.steps import UnsupportedModelError
 
 __all__ = ["Model", "UnsupportedModelError", "read_model"]

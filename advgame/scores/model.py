@@ -6,11 +6,12 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn import naive_bayes
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.utils.validation import check_is_fitted
 
-from advgame.core.arrays import Flags, Floats
+from advgame.core.arrays import Flags, Floats, Values
 from advgame.core.instances import Instances, own_copy
 from advgame.core.labels import Label, malicious_index
 from advgame.naive_bayes import NaiveBayes
@@ -68,9 +69,20 @@ class Model:
         return self.steps[0][1] if self.steps else self.classifier
 
     @property
-    def reads_texts(self) -> bool:
+    def reads_texts(self) -> bool | None:
         """Whether the instances are texts, rather than rows of a table or a matrix."""
         return isinstance(self.first_step, CountVectorizer)
+
+    def require_structure(self) -> None:
+        """Refuse a model that can only be asked."""
+
+    def classes_among(self, labels: ArrayLike) -> Values:
+        """The model's classes or, if it does not state them, its malicious one and `labels`."""
+        if hasattr(self.classifier, "classes_"):
+            return np.asarray(self.classifier.classes_)
+        given = np.asarray(labels)
+        others = np.unique(given[given != self.malicious]).tolist()[:1]
+        return np.array([*others, self.malicious], object)
 
     def column_uses(self, names: Sequence[str], by_name: bool) -> dict[str, ColumnUse]:
         """How the model reads each of a table's columns."""
@@ -131,21 +143,20 @@ class Model:
         return replace(self, steps=steps)
 
 
-def read_model(model: Any, pos_label: Label = None) -> Model:
+def read_structure(model: Any, pos_label: Label = None) -> Model:
     """Take a fitted model apart into its transformers, its classifier and its threshold."""
     model = as_classifier(model)
     named_layers = list(layers(model))
     wrappers = [layer for _, layer in named_layers]
     *steps, (name, inner) = peel(model)
     if isinstance(inner, type) or not hasattr(inner, "fit"):
-        raise refuse((name, inner), "it is not a fitted scikit-learn classifier")
-    check_is_fitted(inner)
+        raise refuse((name, inner), "it shows no structure, only its answers")
+    if hasattr(inner, "__sklearn_tags__") and not redefines(inner, "predict"):
+        check_is_fitted(inner)
+    if not hasattr(inner, "classes_"):
+        raise refuse((name, inner), "it states no classes_")
     if hasattr(inner, "adversary_"):
-        raise refuse(
-            (name, inner),
-            "an aware classifier has no additive score; attack its `estimator_`, the plain model "
-            "that it expects to be attacked, and pass the result to its `predict`",
-        )
+        raise refuse((name, inner), "an aware classifier has no additive score")
     has_trees = find_reader(inner) is not None
     if has_trees and getattr(inner, "n_outputs_", 1) > 1:
         raise refuse((name, inner), "it predicts several targets, not one of two classes")

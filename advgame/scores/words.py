@@ -184,7 +184,7 @@ def read_matrix_score(target: Model) -> WordScore:
                 step, "a vectoriser must start the pipeline or a branch of its ColumnTransformer"
             )
         if any(values.dtype.kind in "OU" for values in getattr(step[1], "categories_", ())):
-            raise refuse(step, "it reads categories, not word counts, so use FeatureCosts")
+            raise ValueError(f"{step[0]!r} reads categories, not word counts, so use FeatureCosts")
     first = target.first_step
     event_model = getattr(target.classifier, "event_model", None)
     only_on_off = event_model == "categorical" or isinstance(

@@ -3,6 +3,8 @@
 from abc import ABC, abstractmethod
 from typing import Protocol, Self
 
+import numpy as np
+
 from advgame.core.arrays import Floats, Indices
 from advgame.core.instances import Instances
 from advgame.scores import Model
@@ -56,6 +58,10 @@ class Search[S: Space](ABC):
     def on(self, space: S) -> Self:
         """The same search over other moves, such as those left when a feature is locked."""
         return type(self)(self.target, space, self.method)
+
+    def queries(self, scored: ScoredBatch) -> Indices:
+        """How many instances the model was asked about to solve each row."""
+        return np.zeros(len(scored.score), np.int64)
 
     def missing_bounds(self) -> dict[str, list[str]]:
         """By column, the keys that the threat would have to state for every row to be proved."""
