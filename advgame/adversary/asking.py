@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, replace
 from itertools import chain
+from string import ascii_lowercase
 from typing import Any
 
 import numpy as np
@@ -119,6 +120,7 @@ def _cheapest_edit(threat: TextThreat) -> float:
         return min(map(_cheapest_edit, threat.threats), default=np.inf)
     if redefines(threat, "word_moves"):
         return 0.0
-    shortest = [chr(code) for code in range(33, 127)]
-    costs = (np.min(moves.cost, initial=np.inf) for moves in threat.word_moves(shortest))
-    return float(min(costs, default=np.inf))
+    # A word of one letter may be too short to misspell.
+    shortest = [letter * length for letter in ascii_lowercase for length in (1, 5)]
+    costs = (np.ravel(moves.cost) for moves in threat.word_moves(shortest))
+    return float(min(chain(*costs), default=np.inf))

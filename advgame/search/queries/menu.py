@@ -16,7 +16,6 @@ class Move(NamedTuple):
     cost: float
     feature: int
     size: float = 1.0
-    times: int = 1
     number: float | None = None
 
 

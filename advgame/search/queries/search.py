@@ -212,6 +212,5 @@ def _plan(answer: Any, sets: list[Moves]) -> Plan:
         answer,
         np.repeat(np.arange(len(sets)), list(map(len, sets))),
         [move.edit for move in moves],
-        np.array([move.times for move in moves]),
-        np.array([move.number for move in moves], np.float64),
+        number=np.array([move.number for move in moves], np.float64),
     )

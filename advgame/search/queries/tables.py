@@ -58,7 +58,7 @@ class Column:
         edit = self.first + int(value)
         if not np.isfinite(rise):
             return Move(edit, float(cost), edit)
-        return Move(edit, float(cost), self.first, float(rise / self.spread), 1, number)
+        return Move(edit, float(cost), self.first, float(rise / self.spread), number)
 
 
 def read_columns(batch: TableBatch) -> list[Column]:

@@ -23,6 +23,7 @@ class WordMenu(Menu):
         self.cost = edits.cost[self.feature]
         self.size = np.broadcast_to(1.0, len(self.feature))
         self.can_repeat = bool(edits.repeat[self.feature].any() or held.any())
+        self.most_misspelt = int(batch.most_misspelt[row]) if edits.every.any() else 0
         # A word that was replaced could be added again, which is not listed.
         swaps = known[held & (edits.new[known] >= 0)]
         again = sum(edits.cost[some].min(initial=np.inf) for some in (swaps, known[barred]))
@@ -37,10 +38,12 @@ class WordMenu(Menu):
         return map(self.__getitem__, options[np.argsort(self.cost[options], kind="stable")])
 
     def fits(self, moves: Moves, move: Move) -> bool:
-        old, new = self.edits.old, self.edits.new
+        old, new, every = self.edits.old, self.edits.new, self.edits.every
         if (word := old[move.edit]) >= 0:
-            used = sum(made.times for made in moves if old[made.edit] == word)
-            return bool(used + move.times <= self.counts[word])
+            taken = [made.edit for made in moves if old[made.edit] == word]
+            if not every[move.edit]:
+                return len(taken) < self.counts[word] and not (taken and every[taken[0]])
+            return not taken and sum(every[made.edit] for made in moves) < self.most_misspelt
         word = new[move.edit]
         return bool(self.edits.repeat[move.edit]) or not any(
             new[made.edit] == word and old[made.edit] < 0 for made in moves
