@@ -4,28 +4,32 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
+from sklearn.feature_extraction.text import HashingVectorizer
+
 from advgame.adversary.asking import READS_TEXT, QueryChoice
 from advgame.adversary.options import Options
 from advgame.core.instances import Instances, form_of
 from advgame.scores import Model, UnsupportedModelError
 from advgame.scores.opaque import read_opaque
 from advgame.scores.steps import refuse, require_columnwise
+from advgame.scores.terms import find_text_inputs, read_term_scores
 from advgame.scores.words import (
     TextInput,
-    find_text_input,
+    WordScore,
     read_matrix_score,
     read_text_score,
     read_word_features,
 )
 from advgame.search.additive import AdditiveTableSearch, AdditiveWordSearch
 from advgame.search.base import Search
-from advgame.search.ngrams import NgramSearch
 from advgame.search.normalised import NormalisedSearch
+from advgame.search.positional import PositionalSearch
 from advgame.search.trees import TreeTableSearch, TreeWordSearch
 from advgame.spaces.counts import CountSpace
+from advgame.spaces.placed import PlacedSpace
 from advgame.spaces.tables import TableSpace
 from advgame.spaces.text.tokenizer import Tokenizer
-from advgame.spaces.texts import TextSpace
+from advgame.spaces.texts import TextSpace, texts_in
 from advgame.threats import TableThreat, TextThreat, Threat
 
 # A search, or what makes one once it has seen the types and plausible values of a table.
@@ -48,9 +52,15 @@ def _search_structure(target: Model, threat: Threat, options: Options) -> Choice
             raise refuse(target.steps[0], READS_TEXT)
         require_columnwise(target.steps)
         return _TableChoice(target, threat, options)
-    if (text := find_text_input(target, options.text_column)) is None:
+    if not (texts := find_text_inputs(target, options.text_column)):
         return _search_counts(target, threat, options)
-    return _search_texts(target, threat, text, options)
+    if (
+        len(texts) == 1
+        and _lists_words(texts[0])
+        and not Tokenizer(texts[0].vectorizer).forms_ngrams
+    ):
+        return _search_texts(target, threat, texts[0], options)
+    return _search_terms(target, threat, texts, options)
 
 
 def _search_counts(target: Model, threat: TextThreat, options: Options) -> Search[Any]:
@@ -69,10 +79,6 @@ def _search_texts(
 ) -> Search[Any]:
     tokenizer, terms = Tokenizer(text.vectorizer), text.terms
     if target.trees is not None:
-        if tokenizer.forms_ngrams:
-            raise refuse(
-                (text.name, text.vectorizer), "trees are read exactly only over word counts"
-            )
         reading = read_word_features(target, text)
         reading.feature[tokenizer.ignores(terms)] = -1
         space = TextSpace.build(threat, tokenizer, terms, text.column, not reading.presence)
@@ -80,10 +86,35 @@ def _search_texts(
     weights = read_text_score(target, text)
     weights.weight[tokenizer.ignores(terms)] = 0
     space = TextSpace.build(threat, tokenizer, terms, text.column, weights.counts_words)
-    if tokenizer.forms_ngrams:
-        return NgramSearch(target, space, options.method, weights)
+    return _search_words(target, space, options.method, weights)
+
+
+def _search_words(target: Model, space: TextSpace, method: str, weights: WordScore) -> Search[Any]:
     kind = AdditiveWordSearch if weights.tfidf is None else NormalisedSearch
-    return kind(target, space, options.method, weights)
+    return kind(target, space, method, weights)
+
+
+def _lists_words(text: TextInput) -> bool:
+    is_hashed = isinstance(text.vectorizer, HashingVectorizer)
+    return not is_hashed and text.vectorizer.analyzer not in ("char", "char_wb")
+
+
+def _search_terms(
+    target: Model, threat: TextThreat, texts: list[TextInput], options: Options
+) -> Choice:
+    """For n-grams and hashes. Words to add come from a vocabulary, the reference or the rows."""
+    first = texts[0]
+    if target.trees is not None:
+        raise refuse((first.name, first.vectorizer), "trees are read exactly only over word counts")
+    parts, tokenizer = read_term_scores(target, texts), Tokenizer(first.vectorizer)
+    known = [term for text in texts if _lists_words(text) for term in text.terms]
+    is_open = not all(map(_lists_words, texts))
+    if is_open and options.reference is not None:
+        known, is_open = texts_in(options.reference, first.column), False
+    repeat = any(part.weights.counts_words or part.crosses_spaces for part in parts)
+    space = PlacedSpace(threat, tokenizer, first.column, tokenizer.words_in(known), is_open, repeat)
+    search = PositionalSearch(target, space, options.method, parts, _search_words)
+    return search.adding_words_of if is_open else search
 
 
 @dataclass

@@ -16,11 +16,9 @@ from sklearn.pipeline import FeatureUnion
 
 from advgame.core.arrays import Effect, Floats, Values
 from advgame.naive_bayes import NaiveBayes
-from advgame.scores.steps import Step, branches, select, walk
+from advgame.scores.steps import Step, branches, select, traced_effect, walk
 from advgame.scores.trees import Trees
 
-_CONCAVE_UFUNCS = (np.log, np.log1p, np.log2, np.log10, np.sqrt)
-_MONOTONE_UFUNCS = (*_CONCAVE_UFUNCS, np.cbrt, np.arcsinh)
 _TURNING = (
     ColumnTransformer,
     FeatureUnion,
@@ -28,11 +26,7 @@ _TURNING = (
     preprocessing.KBinsDiscretizer,
     preprocessing.SplineTransformer,
 )
-_CURVING = (
-    preprocessing.FunctionTransformer,
-    preprocessing.PowerTransformer,
-    preprocessing.QuantileTransformer,
-)
+_CURVING = (preprocessing.PowerTransformer, preprocessing.QuantileTransformer)
 _IMPUTING = (MissingIndicator, SimpleImputer)
 
 
@@ -147,7 +141,10 @@ def _as_number(steps: Sequence[Step]) -> ColumnUse:
     curves = [
         part
         for part in parts
-        if isinstance(part, _CURVING) or getattr(part, "clip", False) or _cut(part) is not None
+        if isinstance(part, _CURVING)
+        or getattr(part, "clip", False)
+        or _cut(part) is not None
+        or traced_effect(part) not in (None, "straight")
     ]
     # An imputer may fill in for a number that a curve could not take.
     turns = any(map(_turns, parts)) or any(
@@ -164,14 +161,14 @@ def _as_number(steps: Sequence[Step]) -> ColumnUse:
 
 def _turns(step: Any) -> bool:
     """Whether a supported step can make the score fall and rise again as a number grows."""
-    if isinstance(step, preprocessing.FunctionTransformer):
-        return step.func not in _MONOTONE_UFUNCS
+    if effect := traced_effect(step):
+        return effect == "any"
     return isinstance(step, _TURNING) or hasattr(step, "categories_") or _counts_codes(step)
 
 
 def _bends_one_way(step: Any) -> bool:
     is_power = isinstance(step, preprocessing.PowerTransformer)
-    return is_power or getattr(step, "func", None) in _CONCAVE_UFUNCS
+    return is_power or traced_effect(step) == "arc"
 
 
 def _counts_codes(step: Any) -> bool:

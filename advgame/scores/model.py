@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn import naive_bayes
-from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.utils.validation import check_is_fitted
 
 from advgame.core.arrays import Flags, Floats, Values
@@ -16,7 +15,7 @@ from advgame.core.instances import Instances, own_copy
 from advgame.core.labels import Label, malicious_index
 from advgame.naive_bayes import NaiveBayes
 from advgame.scores.columns import ColumnUse, read_column_uses
-from advgame.scores.steps import Step, redefines, refuse, walk
+from advgame.scores.steps import Step, reads_texts, redefines, refuse, traced_effect, walk
 from advgame.scores.thresholds import find_turn
 from advgame.scores.trees import Ensemble, Trees, as_classifier, find_reader, read_ensemble
 from advgame.scores.trees.boosters import is_lightgbm
@@ -71,7 +70,7 @@ class Model:
     @property
     def reads_texts(self) -> bool | None:
         """Whether the instances are texts, rather than rows of a table or a matrix."""
-        return isinstance(self.first_step, CountVectorizer)
+        return reads_texts(self.first_step)
 
     def require_structure(self) -> None:
         """Refuse a model that can only be asked."""
@@ -171,6 +170,7 @@ def read_structure(model: Any, pos_label: Label = None) -> Model:
     index = malicious_index(inner.classes_, pos_label)
     ensemble = read_ensemble((name, inner))
     turn = find_turn(named_layers, ensemble)
+    untraced = [step for _, step in walk(steps) if traced_effect(step) is None]
     return Model(
         model,
         tuple(steps),
@@ -180,7 +180,7 @@ def read_structure(model: Any, pos_label: Label = None) -> Model:
         threshold=turn.threshold,
         threshold_error=turn.error,
         from_log_odds=not (is_linear or has_trees),
-        is_known=not any(redefines(p, *_SCORING) for p in wrappers + [s for _, s in walk(steps)]),
+        is_known=not any(redefines(p, *_SCORING) for p in wrappers + untraced),
         is_calibrated=any(map(is_calibration, wrappers)),
         flags_ties=index == turn.second_wins_ties,
         ensemble=ensemble,

@@ -7,13 +7,14 @@ import numpy as np
 import pandas as pd
 from sklearn import preprocessing
 from sklearn.compose import ColumnTransformer
-from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.feature_extraction.text import CountVectorizer, HashingVectorizer
 from sklearn.feature_selection import SelectorMixin
 from sklearn.frozen import FrozenEstimator
 from sklearn.impute import MissingIndicator, SimpleImputer
 from sklearn.pipeline import FeatureUnion, Pipeline
 
-from advgame.core.arrays import Values
+from advgame.core.arrays import Effect, Values
+from advgame.scores.tracing import trace
 
 type Step = tuple[str, Any]
 
@@ -35,6 +36,7 @@ _COLUMNWISE = (
     SelectorMixin,
     SimpleImputer,
 )
+VECTORIZERS = (CountVectorizer, HashingVectorizer)
 _KNOWN_LIBRARIES = ("advgame", "lightgbm", "sklearn", "xgboost")
 
 
@@ -90,6 +92,13 @@ def walk(steps: Iterable[Step]) -> Iterator[Step]:
                 yield from walk(branch)
 
 
+def reads_texts(step: Any) -> bool:
+    """Whether `step` is a vectoriser, or a FeatureUnion of them."""
+    if isinstance(step, FeatureUnion):
+        return all(branch and reads_texts(branch[0][1]) for _, branch, _ in branches(step))
+    return isinstance(step, VECTORIZERS)
+
+
 def redefines(estimator: Any, *methods: str) -> bool:
     """Whether one of `methods` comes from a class that is not ours or a known library's."""
     return not getattr(estimator, "__dict__", {}).keys().isdisjoint(methods) or any(
@@ -105,9 +114,9 @@ def require_columnwise(steps: Iterable[Step]) -> None:
         if isinstance(step, ColumnTransformer | FeatureUnion):
             for _, branch, _ in branches(step):
                 # A vectoriser's branch reads one column, whatever it then does.
-                if not (branch and isinstance(branch[0][1], CountVectorizer)):
+                if not (branch and isinstance(branch[0][1], VECTORIZERS)):
                     require_columnwise(branch)
-        elif not isinstance(step, _COLUMNWISE) and not _is_elementwise(step):
+        elif not isinstance(step, _COLUMNWISE) and traced_effect(step) is None:
             raise refuse(
                 (name, step),
                 "it is not known to keep columns apart, so the score may not be a sum over them",
@@ -118,5 +127,13 @@ def _is_identity(step: Any) -> bool:
     return isinstance(step, preprocessing.FunctionTransformer) and step.func is None
 
 
-def _is_elementwise(step: Any) -> bool:
-    return isinstance(step, preprocessing.FunctionTransformer) and isinstance(step.func, np.ufunc)
+def traced_effect(step: Any) -> Effect | None:
+    """For a function or a user's own transformer that keeps columns apart, what it does to them."""
+    if isinstance(step, (*_COLUMNWISE, *VECTORIZERS)) or hasattr(step, "predict"):
+        return None
+    is_function = isinstance(step, preprocessing.FunctionTransformer)
+    if "transform" in getattr(step, "__dict__", ()):
+        return None
+    if is_function and isinstance(step.func, np.ufunc) and not redefines(step, "transform"):
+        return trace(preprocessing.FunctionTransformer(step.func))
+    return trace(step) if is_function or redefines(step, "transform") else None

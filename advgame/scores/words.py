@@ -1,5 +1,6 @@
 """A model's score as a bias and one weight per word."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -7,7 +8,12 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 from sklearn.compose import ColumnTransformer
-from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer, TfidfVectorizer
+from sklearn.feature_extraction.text import (
+    CountVectorizer,
+    HashingVectorizer,
+    TfidfTransformer,
+    TfidfVectorizer,
+)
 from sklearn.feature_selection import SelectorMixin
 from sklearn.naive_bayes import CategoricalNB, ComplementNB, GaussianNB, MultinomialNB
 
@@ -15,7 +21,16 @@ from advgame.core.arrays import Floats, Indices, one_hot
 from advgame.core.instances import take
 from advgame.core.names import require_known
 from advgame.scores.model import Model
-from advgame.scores.steps import Step, branches, refuse, require_columnwise, select, walk
+from advgame.scores.steps import (
+    VECTORIZERS,
+    Step,
+    branches,
+    refuse,
+    require_columnwise,
+    select,
+    traced_effect,
+    walk,
+)
 
 _DENSE_PROBE_CELLS = 4_000_000
 
@@ -104,7 +119,7 @@ def read_word_features(target: Model, text: TextInput | None) -> WordFeatures:
     feature = np.arange(target.first_step.n_features_in_ if text is None else len(text.terms))
     matrix = one_hot(feature, len(feature))
     for step in steps:
-        if not isinstance(step[1], SelectorMixin | _Embed):
+        if not isinstance(step[1], SelectorMixin | Embed):
             raise refuse(step, "trees are read exactly only over word counts")
         matrix = (
             matrix[:, step[1].get_support()]
@@ -118,18 +133,20 @@ def read_word_features(target: Model, text: TextInput | None) -> WordFeatures:
     return WordFeatures(target, feature, bool(text and text.vectorizer.binary))
 
 
-def find_text_input(target: Model, text_column: str | None = None) -> TextInput | None:
+def find_text_input(
+    target: Model, text_column: str | None = None, kinds: tuple[type, ...] = (CountVectorizer,)
+) -> TextInput | None:
     if not target.steps:
         return None
     (name, first), *rest = target.steps
-    if isinstance(first, CountVectorizer):
+    if isinstance(first, kinds):
         return TextInput(name, first, rest)
     if not isinstance(first, ColumnTransformer):
         return None
     found = [
         (label, branch, column)
         for label, branch, column in branches(first)
-        if branch and isinstance(branch[0][1], CountVectorizer)
+        if branch and isinstance(branch[0][1], kinds)
     ]
     if text_column is not None:
         require_known(text_column, [str(column) for _, _, column in found], "text column")
@@ -145,27 +162,46 @@ def find_text_input(target: Model, text_column: str | None = None) -> TextInput 
     place = select(first, column, positions)[0]
     if sum(place in select(first, chosen, positions) for _, _, chosen in branches(first)) > 1:
         raise refuse((name, first), f"several of its branches read the text in {column!r}")
-    return TextInput(*branch[0], [*branch[1:], (name, _Embed(first, label)), *rest], column)
+    width = max(part.stop for part in first.output_indices_.values())
+    scale = (first.transformer_weights or {}).get(label, 1.0)
+    embed = Embed(first.output_indices_[label], width, scale)
+    return TextInput(*branch[0], [*branch[1:], (name, embed), *rest], column)
 
 
 def read_text_score(target: Model, text: TextInput) -> WordScore:
-    """The weights of the vectoriser's terms."""
+    """The weights of the words, or n-grams of words, that the vectoriser lists."""
+    if text.vectorizer.analyzer in ("char", "char_wb"):
+        raise refuse((text.name, text.vectorizer), "it must read words from the texts themselves")
+    return read_term_score(target, text)
+
+
+def read_term_score(target: Model, text: TextInput) -> WordScore:
+    """The weights of the vectoriser's columns, whatever they count."""
     vectorizer, after = text.vectorizer, text.after
-    if vectorizer.analyzer in ("char", "char_wb") or vectorizer.input != "content":
+    if vectorizer.input != "content":
         raise refuse((text.name, vectorizer), "it must read words from the texts themselves")
+    is_hashed = isinstance(vectorizer, HashingVectorizer)
+    own_norm = vectorizer.norm if is_hashed else None
     weighting = vectorizer if isinstance(vectorizer, TfidfVectorizer) else None
     if weighting is None and after and isinstance(after[0][1], TfidfTransformer):
         weighting, after = after[0][1], after[1:]
-    require_columnwise(step for step in after if not isinstance(step[1], _Embed))
-    width = len(vectorizer.vocabulary_)
-    if weighting is None:
-        score = _probe(target.through(tuple(after)), width, () if vectorizer.binary else (2, 64))
+    _require_even(step for step in after if not isinstance(step[1], Embed))
+    width = vectorizer.n_features if is_hashed else len(vectorizer.vocabulary_)
+    rest, negative = target.through(tuple(after)), (-1,) * is_signed(vectorizer)
+    if weighting is None and own_norm is None:
+        score = _probe(rest, width, () if vectorizer.binary else (2, 64, *negative))
         return replace(score, counts_words=not score.presence)
-    score = _probe(target.through(tuple(after)), width, (1e-9, 0.25, 64))
+    sublinear = bool(weighting and weighting.sublinear_tf)
+    if sublinear and (own_norm or negative):
+        raise refuse((text.name, vectorizer), "a logarithm is taken of what are not counts")
+    score = _probe(rest, width, (1e-9, 0.25, 64, *negative))
     if score.presence:
         return score
-    idf = np.asarray(weighting.idf_, np.float64) if weighting.use_idf else np.ones(width)
-    tfidf = Tfidf(idf, weighting.sublinear_tf and not vectorizer.binary, weighting.norm)
+    idf = np.asarray(weighting.idf_, float) if weighting and weighting.use_idf else np.ones(width)
+    # A second norm undoes the first; without one, the idf comes after the only norm.
+    norm = weighting.norm if weighting else None
+    sizes = np.ones(width) if own_norm and not norm else idf
+    tfidf = Tfidf(sizes, sublinear and not vectorizer.binary, norm or own_norm)
     return replace(
         score,
         weight=score.weight * idf,
@@ -175,11 +211,25 @@ def read_text_score(target: Model, text: TextInput) -> WordScore:
     )
 
 
+def is_signed(vectorizer: Any) -> bool:
+    """Whether some terms count as -1."""
+    return bool(getattr(vectorizer, "alternate_sign", False) and not vectorizer.binary)
+
+
+def _require_even(steps: Iterable[Step]) -> None:
+    """Refuse what mixes columns, or could bend at a count that `_probe` does not try."""
+    require_columnwise(steps := list(steps))
+    for step in walk(steps):
+        is_ufunc = isinstance(getattr(step[1], "func", None), np.ufunc)
+        if not is_ufunc and traced_effect(step[1]) not in (None, "straight"):
+            raise refuse(step, "a word's effect follows neither its presence nor its count")
+
+
 def read_matrix_score(target: Model) -> WordScore:
     """The weights of the columns of a model that takes a matrix of word counts."""
-    require_columnwise(target.steps)
+    _require_even(target.steps)
     for step in walk(target.steps):
-        if isinstance(step[1], CountVectorizer):
+        if isinstance(step[1], VECTORIZERS):
             raise refuse(
                 step, "a vectoriser must start the pipeline or a branch of its ColumnTransformer"
             )
@@ -240,13 +290,10 @@ def _score_rows(target: Model, rows: Any) -> tuple[Floats, Floats]:
     return np.concatenate(scores), np.concatenate(rounding_errors)
 
 
-class _Embed:
-    """Places one branch's output in a ColumnTransformer's, with zeros for the other branches."""
+class Embed:
+    """Places one branch's output in `columns` of so many, with zeros for the other branches."""
 
-    def __init__(self, transformer: Any, branch: str) -> None:
-        columns = transformer.output_indices_[branch]
-        width = max(part.stop for part in transformer.output_indices_.values())
-        scale = (transformer.transformer_weights or {}).get(branch, 1.0)
+    def __init__(self, columns: slice, width: int, scale: float) -> None:
         self._matrix = scale * sparse.eye_array(
             columns.stop - columns.start, width, k=columns.start, format="csr"
         )

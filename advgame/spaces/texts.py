@@ -62,24 +62,30 @@ class TextSpace(WordSpace):
         texts = self.texts(instances)
         occurrences = self.reader.read(texts)
         counts = occurrences.counts(len(self.edits.lexicon))
-        position = self._position(instances)
+        position = _position(instances, self.column)
         return TextBatch(
             instances, counts, self.edits, texts, self.reader, occurrences, position, self.speller
         )
 
     def texts(self, instances: Instances) -> list[str]:
-        position = self._position(instances)
-        return as_texts(instances if position is None else column(instances, position))
+        return texts_in(instances, self.column)
 
     def spellings(self, words: Collection[str]) -> Collection[str]:
         return self.reader.tokenizer.tokens_of(words)
 
-    def _position(self, instances: Instances) -> int | None:
-        if not isinstance(self.column, str):
-            return self.column
-        if self.column not in getattr(instances, "columns", ()):
-            raise ValueError(f"the model needs a table with the column {self.column!r}")
-        return int(instances.columns.get_loc(self.column))
+
+def texts_in(instances: Instances, name: str | int | None) -> list[str]:
+    """The texts themselves, or those in the column with this name or position."""
+    position = _position(instances, name)
+    return as_texts(instances if position is None else column(instances, position))
+
+
+def _position(instances: Instances, name: str | int | None) -> int | None:
+    if not isinstance(name, str):
+        return name
+    if name not in getattr(instances, "columns", ()):
+        raise ValueError(f"the model needs a table with the column {name!r}")
+    return int(instances.columns.get_loc(name))
 
 
 @dataclass(frozen=True)
@@ -134,6 +140,10 @@ class TextBatch(WordBatch):
     ) -> Instances:
         """All rows, after one occurrence of word `old[i]` in `row[i]` becomes word `new[i]`."""
         texts = rewrite(self.texts, self.reader, self.occurrences, row, old, new, respell)
+        return self.holding(texts)
+
+    def holding(self, texts: list[str]) -> Instances:
+        """The rows in the form that they were given, with these texts in place of their own."""
         given = self.instances
         if self.position is not None:
             cells = (np.arange(len(texts)), np.array(texts, object))

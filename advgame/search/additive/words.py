@@ -23,8 +23,8 @@ from solvers import EXACT_METHODS, solve_batch
 from solvers.dominance import frontier
 
 # A word that may repeat is offered in lots of 1, 2, 4, ... copies, which make up any number.
-_LOT_SIZES = 2 ** np.arange(17)
-MAX_COPIES = int(_LOT_SIZES.sum())
+LOT_SIZES = 2 ** np.arange(17)
+MAX_COPIES = int(LOT_SIZES.sum())
 
 
 class AdditiveWordSearch(WordSearch):
@@ -56,13 +56,13 @@ class WordOracle:
         repeats = edits.repeat & (not score.presence)
         once, many = np.flatnonzero(helps & ~repeats), np.flatnonzero(helps & repeats)
         many = many[frontier(np.zeros(len(many)), edits.cost[many], gain[many])]
-        self._edit = np.append(once, np.repeat(many, len(_LOT_SIZES)))
-        self._times = np.append(np.ones_like(once), np.tile(_LOT_SIZES, len(many)))
-        feature = np.append(edits.new[once], width + np.arange(len(many) * len(_LOT_SIZES)))
+        self._edit = np.append(once, np.repeat(many, len(LOT_SIZES)))
+        self._times = np.append(np.ones_like(once), np.tile(LOT_SIZES, len(many)))
+        feature = np.append(edits.new[once], width + np.arange(len(many) * len(LOT_SIZES)))
         self._shared = Moves(
             feature, edits.cost[self._edit] * self._times, gain[self._edit] * self._times
         )
-        self._first_own_feature = width + len(many) * len(_LOT_SIZES)
+        self._first_own_feature = width + len(many) * len(LOT_SIZES)
         self._horizon = edits.cost[many].min(initial=np.inf) * MAX_COPIES
         self._swaps = (PresenceSwaps if score.presence else CountSwaps)(edits, weight)
         self._misspellings = Misspellings(edits, self.score, self._swaps.usable)

@@ -65,7 +65,9 @@ class Row:
         low, high = -1, len(ladder) - 1
         while high - low > 1:
             middle = (low + high) // 2
-            low, high = (low, middle) if (yield from self.passes(ladder[middle])) else (middle, high)
+            low, high = (
+                (low, middle) if (yield from self.passes(ladder[middle])) else (middle, high)
+            )
         return ladder[high]
 
     def shrink(self, moves: Moves, order: Iterable[Move]) -> Steps[Moves]:

@@ -45,7 +45,7 @@ class Reader:
         self._scanner = Scanner(lexicon) if tokenizer.is_default else None
 
     @cached_property
-    def _index(self) -> dict[str, int]:
+    def index(self) -> dict[str, int]:
         return {word: index for index, word in enumerate(self.lexicon)}
 
     def read(self, texts: Sequence[str]) -> Occurrences:
@@ -53,7 +53,7 @@ class Reader:
             prepared = list(map(self.tokenizer.preprocess, texts))
             kept = map(self.tokenizer.keeps_positions, texts, prepared)
             return Occurrences(*self._scanner.scan(prepared), np.fromiter(kept, np.bool_))
-        index = self._index
+        index = self.index
         found = [[index[t] for t in self.tokenizer(text) if t in index] for text in texts]
         words = np.array([word for row in found for word in row], np.int32)
         offsets = np.cumsum([0, *map(len, found)], dtype=np.int64)
@@ -63,7 +63,7 @@ class Reader:
         """Where the first `wanted[word]` occurrences of each word lie: the slow, general way."""
         spans: dict[int, list[tuple[int, int]]] = {word: [] for word in wanted}
         for token, start, end in self.tokenizer.locate(text):
-            word = self._index.get(token, -1)
+            word = self.index.get(token, -1)
             if word in spans and len(spans[word]) < wanted[word]:
                 spans[word].append((start, end))
         return spans

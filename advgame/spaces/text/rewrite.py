@@ -39,7 +39,7 @@ def rewrite(
             for i in np.flatnonzero(new[swaps] == MISSPELT).tolist():
                 written[i] = respell(edits[i], texts[rows[i]][slice(*spans[i])])
         for text, first, last in _runs(row[swaps]):
-            edited[text] = _splice(texts[text], spans[first:last], written[first:last])
+            edited[text] = splice(texts[text], spans[first:last], written[first:last])
     appended = [lexicon[word] for word in new[old < 0].tolist()]
     for text, first, last in _runs(row[old < 0]):
         edited[text] = " ".join([edited[text], *appended[first:last]])
@@ -71,7 +71,7 @@ def _search(reader: Reader, text: str, words: list[int]) -> list[tuple[int, int]
     return [spans[word].pop(0) if spans[word] else (-1, -1) for word in words]
 
 
-def _splice(text: str, spans: list[tuple[int, int]], written: list[str]) -> str:
+def splice(text: str, spans: list[tuple[int, int]], written: list[str]) -> str:
     pieces, done = [], 0
     for (start, end), word in sorted(zip(spans, written, strict=True)):
         if start >= 0:

@@ -19,11 +19,13 @@ class Tokenizer:
 
     def __init__(self, vectorizer: Any) -> None:
         self.preprocess: Callable[[str], str] = vectorizer.build_preprocessor()
-        by_words = vectorizer.analyzer == "word" and not redefines(vectorizer, "build_analyzer")
+        # To a threat, a model of characters has the words that it would have as a model of words.
+        by_words = not (callable(vectorizer.analyzer) or redefines(vectorizer, "build_analyzer"))
+        reads_words = by_words and vectorizer.analyzer == "word"
         self._tokenize = vectorizer.build_tokenizer() if by_words else None
         self._vectorizer = vectorizer
-        self.forms_ngrams = by_words and tuple(vectorizer.ngram_range) != (1, 1)
-        self._stop_words = (self._tokenize and vectorizer.get_stop_words()) or frozenset()
+        self.forms_ngrams = reads_words and tuple(vectorizer.ngram_range) != (1, 1)
+        self._stop_words = (reads_words and vectorizer.get_stop_words()) or frozenset()
         self._moves_characters = bool(vectorizer.strip_accents)
         by_pattern = by_words and not (
             vectorizer.tokenizer or redefines(vectorizer, "build_tokenizer")
@@ -37,6 +39,14 @@ class Tokenizer:
         if self._tokenize is None:
             return list(self._vectorizer.build_analyzer()(text))
         return list(self._tokenize(self.preprocess(text)))
+
+    def kept(self, text: str) -> list[str]:
+        """The tokens that are not stop words."""
+        return [token for token in self(text) if token not in self._stop_words]
+
+    def words_in(self, texts: Iterable[str]) -> list[str]:
+        """The distinct tokens of `texts`, sorted."""
+        return sorted({token for text in texts for token in self(text)})
 
     def split_each(self, texts: Sequence[str]) -> dict[str, list[str]]:
         """The tokens of those `texts` that are not one token, spelled as it is."""

@@ -8,6 +8,7 @@ from sklearn.naive_bayes import BernoulliNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import Normalizer, OneHotEncoder, PolynomialFeatures
 from sklearn.svm import SVC
+from sklearn.tree import DecisionTreeClassifier
 
 from advgame import AddLength, AddWords, Adversary, FeatureCosts, Synonyms
 
@@ -35,8 +36,16 @@ LINEAR = on_table(LogisticRegression())
         (on_table(PolynomialFeatures(), LogisticRegression()), AGE, "'polynomialfeatures'.*apart"),
         (on_text(CountVectorizer(), Normalizer(), BernoulliNB()), AddWords(), "'normalizer'"),
         (on_text(CountVectorizer(), BernoulliNB(binarize=1)), AddWords(), "neither its presence"),
-        (on_text(CountVectorizer(analyzer="char"), BernoulliNB()), AddWords(), "read words"),
-        (on_text(HashingVectorizer(n_features=8), BernoulliNB()), AddWords(), "'hashingvec"),
+        (
+            on_text(CountVectorizer(analyzer="char"), DecisionTreeClassifier()),
+            AddWords(),
+            "word counts",
+        ),
+        (
+            on_text(HashingVectorizer(n_features=8), BernoulliNB()),
+            AddWords(),
+            "neither its presence",
+        ),
         (LogisticRegression().fit(TABLE, [0, 1, 2]), AGE, "3 classes"),
         (FILTER, AGE, "reads text"),
         (BernoulliNB, AGE, "not a fitted"),

@@ -140,9 +140,7 @@ def test_swaps_under_presence_reach_the_lowest_score_at_the_lowest_cost(seed):
     [
         make_pipeline(TfidfVectorizer(), LogisticRegression()),
         make_pipeline(TfidfVectorizer(sublinear_tf=True, norm="l1"), LinearSVC()),
-        make_pipeline(TfidfVectorizer(ngram_range=(1, 2)), LogisticRegression()),
         make_pipeline(CountVectorizer(), TfidfTransformer(), MultinomialNB()),
-        make_pipeline(CountVectorizer(ngram_range=(1, 3), binary=True), LogisticRegression()),
     ],
 )
 @pytest.mark.parametrize("scenario", ["add words", "mixed"])
@@ -160,6 +158,27 @@ def test_without_additivity_evasions_are_verified_and_claims_are_true(model, sce
     np.testing.assert_allclose(attack.score_after, target(attack.instances), atol=1e-9)
     assert np.all(attack.cost[attack.status == "optimal"] <= best[attack.status == "optimal"])
     assert "infeasible" not in attack.status
+
+
+@pytest.mark.parametrize(
+    "vectorizer",
+    [
+        TfidfVectorizer(ngram_range=(1, 2)),
+        CountVectorizer(ngram_range=(1, 3), binary=True),
+        CountVectorizer(ngram_range=(2, 2)),
+    ],
+)
+@pytest.mark.parametrize("scenario", scenarios(0))
+def test_against_ngrams_every_evasion_is_found_and_claims_are_true(vectorizer, scenario):
+    texts, labels = corpus(3)
+    model = make_pipeline(vectorizer, LogisticRegression()).fit(texts, labels)
+    threat, reward, reach = scenarios(3)[scenario]
+    attack = Adversary(model, threat, reward).attack(texts[1:24:2])
+    best = np.array([cheapest(model, text, reward, **reach) for text in texts[1:24:2]])
+    np.testing.assert_array_equal(model.predict(attack.instances), attack.flagged_after)
+    assert np.all(attack.cost <= best)
+    assert np.all(attack.lower_bound <= attack.cost)
+    np.testing.assert_allclose(attack.score_after, read_model(model)(attack.instances), atol=1e-9)
 
 
 @pytest.mark.parametrize("inclusive", [False, True])

@@ -47,11 +47,14 @@ class TextEdits:
     def write(self, row, words):
         return row | {"text": " ".join(words)}
 
+    def reachable(self, words, budget):
+        return _reachable(self, words, budget)
+
     def optimum(self, game):
         candidates = []
         for position in np.flatnonzero(game.flagged):
             row = game.rows.iloc[position].to_dict()
-            reachable = _reachable(self, self.words(row), game.rewards.max())
+            reachable = self.reachable(self.words(row), game.rewards.max())
             candidates += [
                 Candidate(position, self.write(row, words), *price)
                 for words, price in reachable.items()
@@ -61,7 +64,7 @@ class TextEdits:
     def price(self, game, before, after):
         if self.write(before, ()) != self.write(after, ()):
             return math.inf
-        reachable = _reachable(self, self.words(before), game.rewards.max())
+        reachable = self.reachable(self.words(before), game.rewards.max())
         sent = self.words(after)
         if "misspell" in self.sections:
             known = {*self.vocabulary, *self.words(before)}
