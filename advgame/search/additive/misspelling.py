@@ -40,7 +40,7 @@ class Misspellings:
         )
 
     def added_to(self, offer: Offer, counts: Any, most: Indices | None) -> Offer:
-        """`offer` and the misspellings, of which row r makes at most `most[r]`, if that is given."""
+        """`offer` and the misspellings, of which row r may make `most[r]` if that is given."""
         if not len(self.usable):
             return offer
         row, edit, gain = self._worth_offering(counts, most)

@@ -62,7 +62,7 @@ def test_every_kind_of_spelling_comes_early():
 
 
 def test_the_cap_counts_unknown_words_and_rounds_as_decimals():
-    texts = [" ".join(["cheap", *(f"w{i}" for i in range(size - 1))]) for size in (3, 4, 100)]
+    texts = [" ".join(["cheap cheap", *(f"w{i}" for i in range(size - 1))]) for size in (3, 4, 100)]
     adversary = Adversary(fitted(), Misspell(max_share=0.29))
     assert adversary.search(texts).space.read(texts).most_misspelt.tolist() == [0, 1, 29]
     assert adversary.attack(texts).status.tolist() == ["infeasible", "optimal", "optimal"]
@@ -77,8 +77,8 @@ def test_a_plan_can_choose_the_spelling():
 
 
 def test_a_word_that_cannot_be_hidden_is_not_called_evaded():
-    model = fitted(preprocessor=lambda text: "cheap" if text.startswith("#") else text)
-    attack = Adversary(model, Misspell(max_share=1)).attack(["#cheap"])
+    model = fitted(preprocessor=lambda text: "cheap cheap" if text.startswith("#") else text)
+    attack = Adversary(model, Misspell(max_share=1)).attack(["#cheap cheap"])
     assert attack.status.tolist() == ["unknown"]
 
 
