@@ -101,7 +101,8 @@ class ScoredTreeWords:
         most = self.batch.most_misspelt_within(rows, budget)
         if self.batch.edits.every.all():  # a budget that the cap can spend prunes far more
             budget = np.minimum(budget, (most + 0.5) * self.batch.edits.cost.max())
-        return replace(batch, budget=budget, weight=1.0 * weight[None], limit=1.0 * most[None])
+        weights, limit = weight[None].astype(np.float64), most[None].astype(np.float64)
+        return replace(batch, budget=budget, weight=weights, limit=limit)
 
     def _costs(self, rows: Indices) -> tuple[Floats, Floats]:
         """By row and move, the cost without misspelling the word, and with it."""
@@ -151,7 +152,8 @@ class ScoredTreeWords:
         it where it has `broken` the cap of `most` misspellings."""
         from advgame.search.trees.swaps import settle  # it loads PuLP, which is slow
 
-        plan.update(np.flatnonzero(broken), [Plan.idle(broken.sum(), Status.UNKNOWN, np.inf)])
+        again = np.flatnonzero(broken)
+        plan.update(again, [Plan.idle(len(again), Status.UNKNOWN, np.inf)])
         search, edits, cap = self.search, self.batch.edits, np.minimum(plan.cost, problems.budget)
         bound = np.full(len(rows), np.inf)
         cheapest = edits.cost[search.coupled].min(initial=np.inf)
