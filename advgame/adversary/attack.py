@@ -2,15 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from advgame.core.arrays import Flags, Floats, Indices, Values
-from advgame.core.instances import Instances, concatenate
+from advgame.core.instances import Instances, concatenate, take
 
 _PER_ROW = ("status", "cost", "lower_bound", "score_before", "score_after")
+_BY_ROW = ("instances", "flagged_before", "queries", *_PER_ROW)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -57,6 +58,13 @@ class Attack:
         """Whether the row was flagged and now passes."""
         return self.flagged_before & ~self.flagged_after
 
+    def take(self, rows: Indices) -> Self:
+        """The attack on the rows at these distinct positions."""
+        place = pd.Index(rows).get_indexer(self.edits["row"])
+        edits = self.edits.assign(row=place)[place >= 0]
+        edits = edits.sort_values("row", kind="stable", ignore_index=True)
+        return replace(self, edits=edits, **{n: take(getattr(self, n), rows) for n in _BY_ROW})
+
     def to_frame(self) -> pd.DataFrame:
         """A line per row: status, cost, lower bound, the scores, and the edits in words."""
         described: list[list[str]] = [[] for _ in range(len(self))]
@@ -85,10 +93,7 @@ def join_attacks(parts: Sequence[Attack]) -> Attack:
     edits = [
         p.edits.assign(row=p.edits.row + first) for p, first in zip(parts, firsts, strict=False)
     ]
-    joined = {
-        name: concatenate([getattr(part, name) for part in parts])
-        for name in ("instances", "flagged_before", "queries", *_PER_ROW)
-    }
+    joined = {name: concatenate([getattr(part, name) for part in parts]) for name in _BY_ROW}
     return replace(parts[0], edits=pd.concat(edits, ignore_index=True), **joined)
 
 

@@ -7,10 +7,26 @@ import numpy as np
 import pandas as pd
 
 from advgame.adversary import Adversary, Attack
-from advgame.core.arrays import Floats
+from advgame.adversary.attack import join_attacks
+from advgame.core.arrays import Floats, Indices
 from advgame.core.instances import take
 from advgame.core.progress import track
 from solvers import Status
+
+
+class Evasions:
+    """The evasions of a search that would not find the same ones again."""
+
+    def __init__(self) -> None:
+        self._rows: list[int] = []
+        self._attacks: list[Attack] = []
+
+    def add(self, rows: Indices, attack: Attack) -> None:
+        self._rows += rows.tolist()
+        self._attacks.append(attack)
+
+    def of(self, rows: Indices) -> Attack:
+        return join_attacks(self._attacks).take(pd.Index(self._rows).get_indexer(rows))
 
 
 def cheapest_evasions(
@@ -19,25 +35,33 @@ def cheapest_evasions(
     rewards: Floats,
     max_budgets: Floats | float,
     progress: bool = False,
+    kept: Evasions | None = None,
 ) -> Any:
     """A line per row: `flagged`, `score`, `cost`, `lower_bound` and the `edits` under its reward.
 
     The search under the reward comes first, so its verdict never waits on the harder search
-    beyond it. That one runs on the rows that are left, up to `max_budgets`.
+    beyond it. That one runs on the rows that are left, up to `max_budgets`. By queries, it may
+    still find an evasion under the reward. Those of both searches are added to `kept`.
     """
-    rows = pd.concat(
-        [
-            chunk.assign(edits=attack.to_frame()["edits"].array)
-            for attack, chunk in _stream(adversary, instances, rewards, progress)
-        ],
-        ignore_index=True,
-    )
+
+    def lines(stream: Iterator[tuple[Attack, Any]], positions: Indices) -> Any:
+        chunks, done = [], 0
+        for attack, chunk in stream:
+            at, done = positions[done : done + len(attack)], done + len(attack)
+            pays = attack.evaded & (attack.cost < rewards[at])
+            chunks.append(chunk.assign(edits=attack.to_frame()["edits"].where(pays, "").array))
+            if kept is not None and pays.any():
+                kept.add(at[pays], attack.take(np.flatnonzero(pays)))
+        return pd.concat(chunks).set_axis(positions)
+
+    rows = lines(_stream(adversary, instances, rewards, progress), np.arange(len(rewards)))
+    rows = rows.reset_index(drop=True)
     max_budgets = np.broadcast_to(max_budgets, rewards.shape)
     left = np.flatnonzero(np.isinf(rows["cost"]) & (max_budgets > rewards))
     if len(left):
         stream = _stream(adversary, take(instances, left), max_budgets[left], progress)
-        beyond = pd.concat(chunk for _, chunk in stream).set_axis(left)
-        rows.loc[left, "cost"] = beyond["cost"]
+        beyond = lines(stream, left)
+        rows.loc[left, "cost"], rows.loc[left, "edits"] = beyond["cost"], beyond["edits"]
         rows.loc[left, "lower_bound"] = np.maximum(rows["lower_bound"][left], beyond["lower_bound"])
     return rows
 

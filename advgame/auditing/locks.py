@@ -46,7 +46,8 @@ def lock_features(
     lines = []
     for features, rows, again in zip(locks, affected, answers, strict=True):
         cost, bound = before.copy(), evaded["lower_bound"].to_numpy(copy=True)
-        cost[rows], bound[rows] = again["cost"], again["lower_bound"]
+        # An inexact search may do better on a second try, which is no effect of the lock.
+        cost[rows], bound[rows] = np.maximum(again["cost"], before[rows]), again["lower_bound"]
         possible = np.isfinite(cost)
         lines.append(
             (

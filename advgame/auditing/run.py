@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from advgame.adversary.adversary import Adversary, Reward
-from advgame.auditing.costs import cheapest_evasions, name_outcomes
+from advgame.auditing.costs import Evasions, cheapest_evasions, name_outcomes
 from advgame.auditing.examples import pick_examples
 from advgame.auditing.findings import Origin
 from advgame.auditing.locks import lock_features, no_locks
@@ -23,6 +23,7 @@ from advgame.threats import Threat
 from advgame.threats.moves import check_cost
 
 MAX_RETRIED_ROWS = 20_000
+MAX_REQUERIED_ROWS = 30
 _COLUMNS = ["malicious", "outcome", "score", "reward", "cost", "lower_bound", "edits"]
 
 
@@ -83,20 +84,22 @@ def audit(
     rewards = adversary.rewards(instances, where=malicious)
     max_budget = _choose_max_budget(search.is_slow_when_rich, float(rewards.max()), max_budget)
 
+    kept = Evasions() if adversary.asks else None
     # With no budget, legitimate rows are only classified, in the same stream of chunks.
     results = cheapest_evasions(
-        adversary, instances, rewards, np.where(malicious, max_budget, 0.0), progress
+        adversary, instances, rewards, np.where(malicious, max_budget, 0.0), progress, kept
     ).assign(malicious=malicious, reward=rewards)
     results["outcome"] = name_outcomes(results)
     results.loc[~malicious, ["reward", "cost", "lower_bound"]] = np.nan
     results = results[_COLUMNS]
 
     evaded = np.flatnonzero(results["outcome"] == "evaded")
-    retried = np.sort(np.random.default_rng(0).permutation(evaded)[:MAX_RETRIED_ROWS])
+    most = MAX_REQUERIED_ROWS if adversary.asks else MAX_RETRIED_ROWS
+    retried = np.sort(np.random.default_rng(0).permutation(evaded)[:most])
     fixes, shown = no_locks(), []
     if len(retried) and (locks or examples):
         sample = take(instances, retried)
-        attack = adversary.attack(sample, rewards[retried])
+        attack = kept.of(retried) if kept else adversary.attack(sample, rewards[retried])
         shown = pick_examples(adversary, sample, retried, attack, examples)
         lines = results.iloc[retried]
         fixes = lock_features(adversary, sample, lines, attack, locks, max_budget, progress)

@@ -53,7 +53,7 @@ class NormalisedSearch(WordSearch):
             self._solver.rewrites,
             batch.counts[rows],
         )
-        most = batch.most_misspelt[rows] if rewrites.every.any() else np.zeros(len(rows), np.int64)
+        most = batch.most_misspelt_within(rows, budget)
         return NormalisedBatch(
             weighting, rewrites, counts, weighting.scores(counts) - gap, budget, most
         )

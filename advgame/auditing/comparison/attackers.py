@@ -7,7 +7,6 @@ import numpy as np
 
 from advgame.adversary import Adversary
 from advgame.auditing.comparison.defences import Defence
-from advgame.auditing.comparison.descent import descend
 from advgame.core.arrays import Flags, Floats
 from advgame.core.instances import Instances, replace_rows, take
 from solvers import Status
@@ -17,6 +16,8 @@ ATTACKERS = ("none", "paper", "overshoot", "informed", "double reward")
 _OVERSHOOT_LEVELS = (-8.0, -4.0, -2.0, -1.0)
 # The attacker who knows the aware classifier tries each of these against its base model.
 _TRIED_LEVELS = (0.0, -2.0, -8.0, -32.0, -128.0)
+# On a table it then asks the aware classifier itself, so many times a row.
+_AWARE_QUERIES = 100
 
 
 class Sent(NamedTuple):
@@ -53,7 +54,7 @@ class Attackers:
         for factor in (1, 2):
             reward = factor * adversary.rewards(instances)
             if defence.aware:
-                scores.append(self._against_aware(defence, reward, min(0, level), scores))
+                scores.append(self._against_aware(defence, reward, level, scores))
                 outcomes.append(Outcome(scores[-1] > 0, scores[-1] > level, False))
             else:
                 own, other = (
@@ -65,15 +66,26 @@ class Attackers:
         return outcomes
 
     def _against_aware(
-        self, defence: Defence, reward: Floats, goal: float, known: list[Floats]
+        self, defence: Defence, reward: Floats, level: float, known: list[Floats]
     ) -> Floats:
         """The lowest score that is found for each row."""
         adversary, instances = defence.adversary, self._instances
         sents = (adversary.attack(instances, reward, threshold=t) for t in _TRIED_LEVELS)
         scores = np.min(known + [defence.score(sent.instances) for sent in sents], axis=0)
-        if len(rows := np.flatnonzero(scores > goal)):
-            found = descend(defence.score, adversary, take(instances, rows), reward[rows], goal)
-            scores[rows] = np.minimum(scores[rows], found)
+        # A text takes too long to score for enough queries to improve on those.
+        if adversary.edits_words:
+            return np.asarray(scores)
+        asker = Adversary(
+            defence.aware,
+            adversary.threat,
+            pos_label=adversary.target.malicious,
+            reference=adversary.options.reference,
+            max_queries=min(_AWARE_QUERIES, adversary.options.max_queries),
+        ).among(defence.training)
+        for goal in sorted({0.0, level}):
+            if len(rows := np.flatnonzero(scores > goal)):
+                found = asker.attack(take(instances, rows), reward[rows], threshold=goal)
+                scores[rows] = np.minimum(scores[rows], found.score_after)
         return np.asarray(scores)
 
     @cached_property

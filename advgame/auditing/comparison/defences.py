@@ -26,6 +26,7 @@ from advgame.hardened.threshold import best_threshold, largest_gain
 from advgame.hardened.tuning import Folds, make_folds
 from advgame.scores import Model
 from advgame.scores.trees.boosters import is_bare_booster
+from advgame.search.queries import DEFAULT_QUERIES
 from advgame.threats import Threat
 
 DEFENCES = ("none", "threshold", "retrained", "non-negative", "aware", "hardened")
@@ -40,11 +41,13 @@ class Defence:
     """Flags the rows whose `score` is above `threshold`; with none, those that `predict` does.
 
     `adversary` attacks the deployed model exactly or, for the aware classifier, its base model.
+    The `training` rows suggest values to an attacker of the aware classifier itself.
     """
 
     adversary: Adversary
     threshold: float | None = None
     aware: AdversaryAwareClassifier | None = None
+    training: Any = None
 
     def flags(self, instances: Any) -> Flags:
         target = self.adversary.target
@@ -74,6 +77,7 @@ class DefenceTrainer:
     pos_label: Any
     random_state: int | None
     reference: Any = None
+    max_queries: int = DEFAULT_QUERIES
 
     def train(self, name: str) -> Defence:
         defence: Defence = getattr(self, name.replace("-", "_"))()
@@ -101,6 +105,7 @@ class DefenceTrainer:
     def retrained(self) -> Defence:
         """Attack the training rows, add the evasions to them, refit, and do it again."""
         target, attacked = self.plain.target, np.flatnonzero(self._malicious)
+        target.require_structure()
         features, origin = self._features, np.arange(len(self.labels))
 
         def fit(rows: Indices) -> Any:
@@ -141,7 +146,11 @@ class DefenceTrainer:
             self.reward,
             pos_label=self.plain.target.malicious,
         ).fit(own_copy(self.instances), self.labels)
-        return Defence(self._rival(aware.estimator_), aware=aware)
+        return Defence(
+            self._rival(aware.estimator_),
+            aware=aware,
+            training=self.plain.read_instances(self.instances),
+        )
 
     def hardened(self) -> Defence:
         hardened = HardenedClassifier(
@@ -175,7 +184,12 @@ class DefenceTrainer:
 
     def _adversary(self, model: Any, pos_label: Any) -> Adversary:
         adversary = Adversary(
-            model, self.threat, self.reward, pos_label=pos_label, reference=self.reference
+            model,
+            self.threat,
+            self.reward,
+            pos_label=pos_label,
+            reference=self.reference,
+            max_queries=self.max_queries,
         )
         return adversary.among(adversary.read_instances(self.instances))
 
@@ -186,6 +200,8 @@ class DefenceTrainer:
 
     def _tuned(self, target: Model, fit: Callable[[Indices], Any]) -> Defence:
         """The classifier that `fit` gives, at the threshold that does best on attacked folds."""
+        # Finding how far each score can fall would take a search by queries many times over.
+        target.require_structure()
         malicious = self._malicious
         scores, gain = np.zeros((2, len(malicious)))
         for train, test in self._folds:

@@ -53,7 +53,7 @@ def bayes_model(adversary: Adversary, instances: Any, utilities: Utilities) -> A
     is_bayes = isinstance(
         target.classifier, NaiveBayes | BernoulliNB | CategoricalNB | MultinomialNB
     )
-    if is_bayes and _is_additive(adversary):
+    if is_bayes and not adversary.asks and _is_additive(adversary):
         return adversary.model
     options: dict[str, Any] = {"utilities": utilities, "pos_label": target.malicious}
     if not adversary.edits_words and isinstance(instances, pd.DataFrame):
@@ -73,6 +73,8 @@ def bayes_model(adversary: Adversary, instances: Any, utilities: Utilities) -> A
 def _is_additive(adversary: Adversary) -> bool:
     if adversary.target.trees:
         return False
+    if adversary.asks:
+        return not adversary.edits_words
     return not (adversary.edits_words and adversary.search(None).name != "additive")
 
 

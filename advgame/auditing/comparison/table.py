@@ -16,6 +16,7 @@ from advgame.core.names import require_known
 from advgame.core.progress import track
 from advgame.core.utilities import Utilities, read_utilities
 from advgame.hardened.threshold import TIE
+from advgame.search.queries import DEFAULT_QUERIES
 from advgame.threats import Threat
 
 COLUMNS = (
@@ -46,6 +47,7 @@ def compare_defences(
     random_state: int | None = 0,
     progress: bool = False,
     reference: Instances | None = None,
+    max_queries: int = DEFAULT_QUERIES,
 ) -> pd.DataFrame:
     """Train each defence on the training rows, and attack it in each way on the test rows.
 
@@ -55,8 +57,8 @@ def compare_defences(
         its classifier gets a stand-in, and one that still cannot be built is left out, with the
         reason in the result's `attrs["skipped"]`.
     X_train, y_train, X_test, y_test : instances that nobody has edited, and their classes.
-    threat, reward, pos_label, reference : as for `Adversary`. The training rows suggest values,
-        but only `reference` states a range.
+    threat, reward, pos_label, reference, max_queries : as for `Adversary`. The training rows
+        suggest values, but only `reference` states a range.
     utilities : what each outcome is worth; by default both errors cost the same.
     defences : which of "none", "threshold", "retrained", "non-negative", "aware" and "hardened".
     false_positive_rate : the share of innocent test rows blocked for `detection_at_fpr`.
@@ -102,6 +104,7 @@ def compare_defences(
         pos_label,
         random_state,
         reference,
+        max_queries,
     )
     malicious = np.asarray(y_test) == trainer.plain.target.malicious
     X_test = trainer.plain.read_instances(X_test)

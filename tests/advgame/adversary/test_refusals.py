@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -46,6 +48,17 @@ LINEAR = on_table(LogisticRegression())
             AddWords(),
             "neither its presence",
         ),
+    ],
+)
+def test_a_model_that_cannot_be_read_is_asked_and_the_step_is_named(model, threat, cause):
+    attack = Adversary(model, threat, max_queries=20).attack(TABLE if threat is AGE else TEXTS)
+    assert attack.search == "queries"
+    assert re.search(cause, attack.reason)
+
+
+@pytest.mark.parametrize(
+    ("model", "threat", "cause"),
+    [
         (LogisticRegression().fit(TABLE, [0, 1, 2]), AGE, "3 classes"),
         (FILTER, AGE, "reads text"),
         (BernoulliNB, AGE, "not a fitted"),

@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from sklearn.base import clone
@@ -19,7 +21,6 @@ from advgame import (
 )
 from advgame.auditing.comparison import ATTACKERS, DEFENCES
 from advgame.auditing.comparison.defences import DefenceTrainer
-from advgame.auditing.comparison.descent import descend
 from advgame.models.recipes import choose_scenario, default_model
 from advgame.synthetic import SYNONYMS, synthetic_claims, synthetic_mail
 
@@ -121,12 +122,13 @@ def test_a_matrix_and_a_defence_that_cannot_be_built(monkeypatch):
 
 
 @pytest.mark.parametrize(("reward", "lowest"), [(0.1, 7), (0.3, 3), (0.31, 1)])
-def test_descent_spends_less_than_the_reward_on_the_best_changes(reward, lowest):
+def test_queries_spend_less_than_the_reward_on_the_best_changes(reward, lowest):
     X = np.array([[0, 0, 0], [1, 1, 1]])
     threat = FeatureCosts({0: 0.1, 1: 0.2})
-    adversary = Adversary(LogisticRegression().fit(X, [0, 1]), threat, reference=X)
-    found = descend(lambda X: X @ [4.0, 2, 1], adversary, X[1:], np.array([reward]), goal=0)
-    assert found.tolist() == [lowest]
+    model = SimpleNamespace(predict=lambda X: X.any(1), decision_function=lambda X: X @ [4.0, 2, 1])
+    adversary = Adversary(model, threat, reward, reference=X)
+    assert adversary.attack(X[1:], threshold=lowest).score_after.tolist() == [lowest]
+    assert adversary.attack(X[1:], threshold=lowest - 0.5).flagged_after.all()
 
 
 def test_a_sparse_table():
