@@ -32,13 +32,15 @@ def split(instances, malicious, seed):
     return instances[train], malicious[train].astype(int), instances[test][malicious[test]]
 
 
-def games(develop):
+def games(develop, with_text):
     """Name, fitted model, threat, training rows and malicious test rows."""
-    mail, seed = (corpora.lingspam(), 1) if develop else (corpora.enron1(), 2)
-    texts, labels, spam = split(np.array(mail.instances, object), mail.malicious, seed)
-    texts, labels = texts[:TRAINING_TEXTS], labels[:TRAINING_TEXTS]
-    words = make_pipeline(CountVectorizer(binary=True), LogisticRegression()).fit(texts, labels)
-    yield "text", words, AddWords(), texts, spam
+    seed = 1 if develop else 2
+    if with_text:
+        mail = corpora.lingspam() if develop else corpora.enron1()
+        texts, labels, spam = split(np.array(mail.instances, object), mail.malicious, seed)
+        texts, labels = texts[:TRAINING_TEXTS], labels[:TRAINING_TEXTS]
+        words = make_pipeline(CountVectorizer(binary=True), LogisticRegression()).fit(texts, labels)
+        yield "text", words, AddWords(), texts, spam
 
     table = corpora.spambase()
     X, y, spam = split(table.instances.to_numpy(float), table.malicious, seed)
@@ -107,8 +109,9 @@ def main():
     parser.add_argument("--peer", action="store_true", help="run HopSkipJump in our place")
     parser.add_argument("--only", nargs="*", help="the games to play")
     arguments = parser.parse_args()
-    for name, model, threat, known, spam in games(arguments.develop):
-        if (arguments.only and name not in arguments.only) or (arguments.peer and name == "text"):
+    with_text = not arguments.peer and "text" in (arguments.only or ["text"])
+    for name, model, threat, known, spam in games(arguments.develop, with_text):
+        if arguments.only and name not in arguments.only:
             continue
         spam = spam[model.predict(spam) == 1][: arguments.rows]
         exact = Adversary(model, threat, REWARD, reference=known).attack(spam)

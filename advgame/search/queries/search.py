@@ -168,7 +168,7 @@ class AskedBatch:
         return [WordMenu(batch, row, kept, floor) for row in positions]
 
     def _run(self, tasks: Iterable[tuple[Row, Steps[None]]]) -> None:
-        """Advance each open row until its steps end, or it is settled, or has spent its allowance."""
+        """Advance each open row until its steps end or it has spent its allowance."""
         going = [task for task in tasks if not task[0].is_settled]
         while going:
             asked, waiting = [], []

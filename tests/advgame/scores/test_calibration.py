@@ -14,6 +14,7 @@ from sklearn.svm import LinearSVC
 
 from advgame import AddWords, Adversary, AdversaryAwareClassifier, HardenedClassifier, NaiveBayes
 from advgame.scores import UnsupportedModelError, read_model
+from advgame.scores.model import read_structure
 from advgame.synthetic import synthetic_mail
 from tests.advgame.scores.walking import check, check_verdicts, numbers
 
@@ -97,12 +98,12 @@ def test_a_threshold_counts_only_outside_the_calibration():
 def test_a_constant_calibration_is_refused():
     model = CalibratedClassifierCV(frozen("logistic"), method="isotonic", cv=2)
     with pytest.raises(UnsupportedModelError, match="every row the same class"):
-        read_model(model.fit(X[[0] * len(X)], Y))
+        read_structure(model.fit(X[[0] * len(X)], Y))
 
 
 def test_several_calibrated_models_are_refused():
     with pytest.raises(UnsupportedModelError, match=r"averages 2 .* ensemble=False"):
-        read_model(CalibratedClassifierCV(GaussianNB(), cv=2).fit(X, Y))
+        read_structure(CalibratedClassifierCV(GaussianNB(), cv=2).fit(X, Y))
 
 
 @pytest.mark.parametrize("classifier", [NaiveBayes(), LinearSVC()])

@@ -20,6 +20,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
 from advgame.scores import UnsupportedModelError, read_model
+from advgame.scores.model import read_structure
 from tests.advgame.scores.walking import around_edges, check, numbers, table
 
 xgboost, lightgbm = pytest.importorskip("xgboost"), pytest.importorskip("lightgbm")
@@ -240,7 +241,7 @@ def test_the_first_class_wins_a_tied_vote(malicious):
 )
 def test_what_cannot_be_read_exactly_is_refused(model, cause):
     with pytest.raises(UnsupportedModelError, match=cause):
-        read_model(clone(model).fit(*numbers()))
+        read_structure(clone(model).fit(*numbers()))
 
 
 def test_a_missing_value_that_is_the_code_of_a_pandas_category_is_refused():
@@ -249,7 +250,7 @@ def test_a_missing_value_that_is_the_code_of_a_pandas_category_is_refused():
     reordered = X.assign(shop=X.shop.cat.reorder_categories(list("abcdef")))
     assert (model.predict_proba(X) != model.predict_proba(reordered)).any()
     with pytest.raises(UnsupportedModelError, match="missing=0"):
-        read_model(model)
+        read_structure(model)
 
 
 def test_lightgbm_columns_keep_the_spaces_in_their_names():
