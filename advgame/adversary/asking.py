@@ -4,7 +4,6 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from itertools import chain
 from string import ascii_lowercase
-from typing import Any
 
 import numpy as np
 from sklearn.feature_extraction.text import CountVectorizer
@@ -14,7 +13,6 @@ from advgame.core.instances import Instances, as_texts, column, concatenate, for
 from advgame.core.names import require_known
 from advgame.scores.opaque import VECTORIZERS, OpaqueModel
 from advgame.scores.steps import branches, redefines, refuse, walk
-from advgame.scores.wrappers import layers
 from advgame.search.queries import QuerySearch
 from advgame.spaces.counts import CountSpace
 from advgame.spaces.tables import TableSpace
@@ -67,10 +65,8 @@ class QueryChoice:
         # Behind one vectoriser of single words, nothing but their counts can matter.
         is_closed = (
             bool(shown)
-            and target.vectorizers == [step for _, step in target.steps[:1]]
+            and target.vectorizers == [step for _, step in target.first_steps[:1]]
             and not tokenizer.forms_ngrams
-            and not any(redefines(layer, "predict") for layer in _outer_layers(target))
-            and not redefines(by_words[0], "transform")
         )
         if not is_closed:
             texts = concatenate([_texts(rows, place) for rows in (known, instances)])
@@ -99,12 +95,6 @@ class QueryChoice:
         if len(found) > 1:
             raise refuse(("model", first), "it has several vectorisers; name one with text_column=")
         return next(iter(found), None)
-
-
-def _outer_layers(target: OpaqueModel) -> list[Any]:
-    """The layers that see the texts themselves."""
-    found = [layer for _, layer in layers(target.estimator)]
-    return found[:-1]
 
 
 def _texts(instances: Instances, place: str | int | None) -> list[str]:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -18,14 +19,16 @@ from advgame.scores.calls import DEFAULT_TIMEOUT, QueryError, call
 from advgame.scores.columns import ColumnUse
 from advgame.scores.model import Model, read_structure
 from advgame.scores.steps import (
+    Step,
     UnsupportedModelError,
     branches,
+    redefines,
     refuse,
     require_columnwise,
     walk,
 )
 from advgame.scores.trees import as_classifier
-from advgame.scores.wrappers import own_setting, peel
+from advgame.scores.wrappers import is_calibration, layers, own_setting, peel
 
 VECTORIZERS = (CountVectorizer, HashingVectorizer)
 _TINY = np.finfo(np.float64).tiny
@@ -59,6 +62,16 @@ class OpaqueModel(Model):
         return [step for _, step in steps if isinstance(step, VECTORIZERS)]
 
     @property
+    def first_steps(self) -> list[Step]:
+        """The steps through which all of the input is known to pass; proofs may use them."""
+        wrappers = [layer for _, layer in layers(self.estimator)][:-1]
+        # Each of several calibrated models has a vocabulary and categories of its own.
+        averages = any(is_calibration(w) and len(w.calibrated_classifiers_) > 1 for w in wrappers)
+        if averages or any(redefines(wrapper, "predict") for wrapper in wrappers):
+            return []
+        return list(takewhile(lambda step: not redefines(step[1], "transform"), self.steps))
+
+    @property
     def scorer(self) -> str | None:
         """The name of the method that gives scores."""
         names = ("decision_function", "predict_proba")
@@ -71,7 +84,7 @@ class OpaqueModel(Model):
         """Any number may matter. Categories are known where an encoder comes first."""
         steps = []
         with suppress(UnsupportedModelError):
-            for step in self.steps:
+            for step in self.first_steps:
                 require_columnwise([step])
                 steps.append(step)
         known = replace(self, steps=tuple(steps), classifier=None)

@@ -4,6 +4,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
@@ -58,6 +59,12 @@ def test_words_that_were_never_seen_leave_a_row_unknown():
     assert told.attack(["buy"]).status == ["optimal"]
     with pytest.raises(ValueError, match="pos_label"):
         Adversary(model, AddWords()).attack(["buy"])
+
+
+def test_the_vocabulary_of_one_fold_proves_nothing():
+    inner = make_pipeline(CountVectorizer(binary=True), NaiveBayes())
+    model = CalibratedClassifierCV(inner, cv=2).fit(TEXTS, IS_SPAM)
+    assert not Adversary(model, AddWords()).search(SPAM).space.complete
 
 
 def test_misspelling_keeps_to_its_share():
