@@ -122,7 +122,7 @@ class TermScore:
         """A hashed score as one weight per word, unless some share a bucket and so interact."""
         terms = list(map(self.analyze, words))
         read = np.flatnonzero([found == [word] for found, word in zip(terms, words, strict=True)])
-        columns, signs = self.locate([words[at] for at in read])
+        columns, signs = self.locate([words[at] for at in read.tolist()])
         if (self.norm or not self.is_linear) and len(np.unique(columns)) < len(columns):
             return None
         weight, idf, tfidf = np.zeros(len(words)), np.zeros(len(words)), self.weights.tfidf

@@ -14,6 +14,7 @@ from advgame.search.additive.branching import branch_and_bound, delivers
 from advgame.search.additive.misspelling import Misspellings
 from advgame.search.additive.presence import ANY, PresenceSwaps, Tweaks
 from advgame.search.additive.swaps import CountSwaps, Offer
+from advgame.search.lots import LOT_SIZES, MAX_COPIES
 from advgame.search.words import WordSearch
 from advgame.spaces.edits import WordEdits
 from advgame.spaces.plan import Plan
@@ -21,10 +22,6 @@ from advgame.spaces.words import WordBatch, WordSpace
 from formulations import CamouflageBatch, Moves
 from solvers import EXACT_METHODS, solve_batch
 from solvers.dominance import frontier
-
-# A word that may repeat is offered in lots of 1, 2, 4, ... copies, which make up any number.
-LOT_SIZES = 2 ** np.arange(17)
-MAX_COPIES = int(LOT_SIZES.sum())
 
 
 class AdditiveWordSearch(WordSearch):

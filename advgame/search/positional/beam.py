@@ -87,8 +87,8 @@ class Beam:
             for taken in beam:
                 spent = self.cost(taken)
                 affordable = np.flatnonzero(spent + prices < budget * (1 - 1e-14))
-                legal = [at for at in affordable if self._allows(taken + moves[at])]
-                scores = self.scores(taken, [moves[at] for at in legal]) if legal else []
+                legal = [at for at in affordable.tolist() if self._allows(taken + moves[at])]
+                scores = self.scores(taken, [moves[at] for at in legal]) if legal else np.empty(0)
                 for at, score in zip(legal, scores, strict=True):
                     children[self._ordered(taken + moves[at])] = spent + prices[at], score
             passing = [steps for steps, (_, score) in children.items() if score <= start - gap]

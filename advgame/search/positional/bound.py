@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from advgame.core.arrays import Flags, Floats, Indices
-from advgame.search.additive.words import LOT_SIZES, MAX_COPIES
+from advgame.search.lots import LOT_SIZES, MAX_COPIES
 from formulations import CamouflageBatch, Moves
 from solvers import solve_batch
 from solvers.dominance import frontier

@@ -89,7 +89,7 @@ class RowAttack:
         """The swaps, with the best spelling for each misspelling; their places; their gains."""
         edits, text = self._edits, self._text
         pieces = [piece for step in self._swaps for piece in text.pieces(step)]
-        gains = iter(sum(reach.swaps(gains, text, pieces) for reach, gains in self._pairs))  # type: ignore[call-overload]
+        gains = iter(np.sum([reach.swaps(own, text, pieces) for reach, own in self._pairs], axis=0))
         offered: dict[Step, float] = {}
         spelt: dict[int, list[list[float]]] = {}
         for step in self._swaps:
