@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from advgame.measurement import UtilitySelector as UtilitySelector
     from advgame.measurement import adversary_utility as adversary_utility
     from advgame.measurement import classifier_utility as classifier_utility
+    from advgame.models import CommandModel as CommandModel
     from advgame.models import load_model as load_model
     from advgame.models import save_model as save_model
     from advgame.naive_bayes import NaiveBayes as NaiveBayes
@@ -47,6 +48,7 @@ _HOME = {
     "UtilitySelector": "measurement",
     "adversary_utility": "measurement",
     "classifier_utility": "measurement",
+    "CommandModel": "models",
     "load_model": "models",
     "save_model": "models",
     "NaiveBayes": "naive_bayes",

@@ -52,11 +52,13 @@ class Findings:
     fixes : a DataFrame with a line per set of locked features.
     retried : the positions of the evaded rows that were attacked again for `fixes`.
     examples : a few evasions in full.
-    uses_reference : whether the caller passed `reference`, a table that states ranges of numbers.
+    uses_reference : whether the caller passed `reference`, which states numbers' ranges or words.
     defences : the comparison of defences, or None if it was not run.
     defences_note : how it was run, or why not.
     missing_bounds : by column, what the threat would have to state to settle the unknown rows:
         "min", "max", "step" or "values".
+    search, reason : which search ran, and why it suits the model.
+    queries : the instances that the searches asked the model about, those for `fixes` included.
     """
 
     results: pd.DataFrame
@@ -70,6 +72,9 @@ class Findings:
     defences: pd.DataFrame | None = None
     defences_note: str = "Not compared: with_defences does that, given the training rows."
     missing_bounds: dict[str, list[str]] = field(default_factory=dict)
+    search: str = ""
+    reason: str = ""
+    queries: int = 0
 
     @cached_property
     def outcomes(self) -> dict[str, int]:

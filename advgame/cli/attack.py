@@ -20,6 +20,7 @@ def attack(
     jobs: options.Jobs = 1,
     threat: options.ThreatChoice,
     reference: options.Reference = None,
+    max_queries: options.MaxQueries = 1000,
     text: options.Text = None,
     positive: options.Positive = None,
     reading: options.Reading,
@@ -29,6 +30,7 @@ def attack(
 
     from advgame.adversary import Adversary
     from advgame.adversary.attack import join_attacks
+    from advgame.auditing.reports.wording import describe_search
     from advgame.core.progress import track
     from advgame.threats import TableThreat
 
@@ -38,14 +40,15 @@ def attack(
     scenario = threat.build(read.instances, saved)
     tell(*read.notes, f"Threat: {scenario.description}.")
     adversary = Adversary(
-        saved.target,
+        saved.estimator,
         scenario.threat,
         scenario.reward,
         method,
         pos_label=saved.pos_label,
-        reference=reading.read_reference(saved, reference),
+        reference=reading.read_reference(saved, reference, text),
+        max_queries=max_queries,
         n_jobs=jobs,
-    )
+    ).among(read.instances)
     chunks = adversary.attack_chunks(read.instances)
     result = join_attacks(list(track(chunks, "Attacking", len(adversary.chunks(read.instances)))))
 
@@ -53,19 +56,13 @@ def attack(
     rows.insert(0, "source", read.sources)
     rows.insert(1, "evaded", result.evaded)
     tell(
+        f"Search: {describe_search(result.search, result.reason, result.queries.sum())}.",
         f"{result.flagged_before.sum()} of {len(result)} are flagged. Of those, "
         f"{result.evaded.sum()} evade, {(result.status == 'infeasible').sum()} provably cannot, "
         f"and {(result.status == 'unknown').sum()} are undecided."
     )
     if isinstance(scenario.threat, TableThreat) and (result.status == "unknown").any():
         tell("A proof may need ranges: give min and max in a threat file, or --reference.")
-    if saved.target is not saved.estimator:
-        caught = saved.judge(result.instances, progress=True)[0]
-        rows.insert(2, "caught_by_aware", caught)
-        tell(
-            "The attack aims at the plain model inside the aware one, which still catches "
-            f"{(caught & result.evaded).sum()} of the evasions."
-        )
     sent = result.instances
     sent = sent if isinstance(sent, pd.DataFrame) else pd.DataFrame({"text": sent})
     # The instances keep their column names, so that `classify` can read the output.

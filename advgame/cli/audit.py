@@ -47,6 +47,7 @@ def audit(
     examples: Annotated[int, _report(help="Evasions to show in full.", min=0)] = 3,
     threat: options.ThreatChoice,
     reference: options.Reference = None,
+    max_queries: options.MaxQueries = 1000,
     payoffs: options.Payoffs,
     labels: options.Labels,
     reading: options.Reading,
@@ -63,14 +64,14 @@ def audit(
         )
     if html and csv and html.resolve() == csv.resolve():
         raise ValueError("--html and --csv name the same file")
+    if compare and model.model_command is not None:
+        raise ValueError("--compare fits copies of the model, which --model-command does not allow")
 
     from advgame.cli.audit_subject import read_subject
 
     utilities = payoffs.utilities()
     subject = read_subject(data, model, threat, labels, reading, utilities, test_size, seed)
-    if fail_under is not None and subject.is_aware:
-        raise ValueError("--fail-under needs proofs, and there are none for an aware classifier")
-    ranges = reading.read_reference(subject.model, reference)
+    ranges = reading.read_reference(subject.model, reference, labels.text)
     report = subject.audit(
         utilities=utilities,
         max_budget=max_budget,
@@ -78,9 +79,10 @@ def audit(
         examples=examples,
         n_jobs=jobs,
         reference=ranges,
+        max_queries=max_queries,
     )
     legitimate = (~subject.audited.malicious).sum()
-    if model.model and report.before.blocked / legitimate > report.before.detection:
+    if model.source and report.before.blocked / legitimate > report.before.detection:
         tell(
             "warning: the model flags a larger share of legitimate rows than of malicious ones; "
             f"check that its class {subject.model.class_names[1]} means what the data calls "
@@ -99,6 +101,8 @@ def audit(
             f"failed: proved detection under attack is {report.proved.detection:.6g}, under "
             f"{fail_under:g}" + f"; {unknown:,} unknown rows count as missed" * bool(unknown)
         )
+        if unknown and not report.outcomes["caught"]:
+            tell(f"--fail-under needs proofs, and this search ({report.search}) gave none.")
         raise Exit(1)
 
 

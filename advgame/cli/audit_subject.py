@@ -12,7 +12,7 @@ from advgame.cli.output import with_flags
 from advgame.core.class_names import label_key
 from advgame.core.utilities import Utilities
 from advgame.files import Dataset
-from advgame.models import SavedModel
+from advgame.models import CommandModel, SavedModel
 from advgame.models.recipes import Scenario, choose_scenario, default_model
 from advgame.synthetic import SYNONYMS, synthetic_claims, synthetic_mail
 from advgame.threats import Synonyms
@@ -23,7 +23,7 @@ QUICK_CHARACTERS, QUICK_CELLS = 1_000_000, 50_000
 
 @dataclass(frozen=True)
 class Subject:
-    """`model` is attacked on `audited`. It was fitted on `training`, or else came from `file`."""
+    """`model` is attacked on `audited`. It was fitted on `training`, or else came from `source`."""
 
     dataset: Dataset
     model: SavedModel
@@ -32,18 +32,18 @@ class Subject:
     test_size: float
     seed: int
     training: Dataset | None = None
-    file: Path | None = None
+    source: str | None = None
     rewards: Any = None
     """Each row's reward, if it comes from a column that the model does not read."""
 
     @property
-    def is_aware(self) -> bool:
-        return self.model.target is not self.model.estimator
+    def is_command(self) -> bool:
+        return isinstance(self.model.estimator, CommandModel)
 
     def audit(self, **settings: Any) -> Audit:
         dataset, scenario = self.dataset, self.scenario
         report = audit(
-            self.model.target,
+            self.model.estimator,
             *self._labelled(self.audited),
             scenario.threat,
             scenario.reward if self.rewards is None else self.rewards,
@@ -96,6 +96,8 @@ class Subject:
                 return reason
         if wanted is not None:
             return None if wanted else "--no-compare was given"
+        if self.is_command:
+            return "a program cannot be fitted again"
         if self.training is None:
             return (
                 "with --model nothing is trained. --compare fits copies of it on part of the data"
@@ -115,13 +117,9 @@ class Subject:
     def _describe_model(self, steps: str) -> str:
         if self.training is not None:
             return f"{steps}, trained on {len(self.training):,} rows (seed {self.seed})"
-        text = f"{steps}, from {self.file}; its malicious class is {self.model.class_names[1]}"
-        if self.is_aware:
-            text += (
-                "\nEvery figure is of this plain model inside the aware classifier, which the "
-                "exact adversary cannot attack. --compare measures the aware defence."
-            )
-        return text
+        if self.is_command:
+            return str(self.source)
+        return f"{steps}, from {self.source}; its malicious class is {self.model.class_names[1]}"
 
 
 def read_subject(
@@ -134,7 +132,7 @@ def read_subject(
     test_size: float,
     seed: int,
 ) -> Subject:
-    if choice.model is not None:
+    if choice.source is not None:
         if data is None:
             raise ValueError("name the DATA to audit this model on")
         dataset, model = _read_for(choice.require(), data, labels, reading)
@@ -144,7 +142,7 @@ def read_subject(
         rewards = whole[scenario.reward] if unread else None
         dataset = replace(dataset, instances=conformed)
         return Subject(
-            dataset, model, scenario, dataset, test_size, seed, file=choice.model, rewards=rewards
+            dataset, model, scenario, dataset, test_size, seed, source=choice.source, rewards=rewards
         )
     if data is None:
         dataset, scenario = _synthetic(threat, seed)
@@ -165,6 +163,8 @@ def _read_for(
         data, replace(reading, categorical=reading.categorical or model.string_columns)
     )
     malicious = dataset.class_names[1]
+    if isinstance(model.estimator, CommandModel):
+        return dataset, replace(model, class_names=dataset.class_names)
     model = model.knowing(malicious)
     if label_key(malicious) == label_key(model.class_names[0]):
         raise ValueError(

@@ -1,5 +1,6 @@
 """The options that commands share. Each dataclass is a group; see `with_groups`."""
 
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -21,6 +22,10 @@ def _game(*names: str, help: str, metavar: str) -> Any:
     return Option(*names, help=help, metavar=metavar, rich_help_panel="The game")
 
 
+def _command(*names: str, help: str, metavar: str) -> Any:
+    return Option(*names, help=help, metavar=metavar, rich_help_panel="A program as the model")
+
+
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Seed = Annotated[int, Option(min=0, max=2**32 - 1, help="Seeds every random choice.")]
 Output = Annotated[Path | None, Option("--output", "-o", help="Write here instead of to stdout.")]
@@ -28,7 +33,14 @@ Instances = Annotated[
     Path, Argument(help="Mail, a table, or a file with a message on each line; - is stdin.")
 ]
 Reference = Annotated[
-    Path | None, _game(help="A table that states the range of each number.", metavar="FILE")
+    Path | None,
+    _game(
+        help="A table that states the range of each number, or texts that hold every word to add.",
+        metavar="FILE",
+    ),
+]
+MaxQueries = Annotated[
+    int, Option(min=1, help="Queries a row, on average, to a model that cannot be read.")
 ]
 Jobs = Annotated[int, Option(help="Parallel jobs; -1 uses every core.")]
 Text = Annotated[str | None, _reading(help="The column of texts.", metavar="COL")]
@@ -67,24 +79,29 @@ class Reading:
     def read_for(self, model: "SavedModel", path: Path, text: str | None) -> "Unlabelled":
         """Instances in the form that `model` takes."""
         from advgame.files import read_instances
+        from advgame.models import CommandModel
+        from advgame.models.inputs import hides_input
 
         keywords = self.keywords | {"categorical": model.string_columns + (self.categorical or [])}
-        read = read_instances(path, model.columns, text, progress=True, **keywords)
+        read = None
+        if hides_input(model.estimator):
+            with suppress(*[ValueError] * (text is None)):
+                read = read_instances(path, None, text, progress=True, **keywords)
+        if read is None:
+            read = read_instances(path, model.columns, text, progress=True, **keywords)
         notes = read.notes
-        if model.scenario is None:
+        if model.scenario is None and not isinstance(model.estimator, CommandModel):
             malicious = model.class_names[1]
             notes += (f"The model's malicious class is {malicious}; --positive names the other.",)
         return replace(read, instances=model.conform(read.instances), notes=notes)
 
-    def read_reference(self, model: "SavedModel", path: Path | None) -> Any:
-        """The table of --reference, if there is one, in the form that `model` takes."""
+    def read_reference(self, model: "SavedModel", path: Path | None, text: str | None) -> Any:
+        """The texts or table of --reference, if there is one, in the form that `model` takes."""
         if path is None:
             return None
-        if model.columns is None:
-            raise ValueError("--reference states the range of numbers, but the model reads text")
         # These two pick parts of DATA. Columns without names can only be left out by --ignore.
         own = replace(self, inside=None, ignore=None if model.columns else self.ignore)
-        return own.read_for(model, path, None).instances
+        return own.read_for(model, path, text).instances
 
 
 @dataclass(frozen=True)
@@ -175,10 +192,56 @@ class ModelChoice:
     trust: Annotated[
         bool, Option("--trust", help="Load a joblib file, which can run any code.")
     ] = False
+    model_command: Annotated[
+        str | None, _command(help="A filter to run, without a shell.", metavar="COMMAND")
+    ] = None
+    command_feed: Annotated[
+        str | None,
+        _command(
+            help="Its stdin: mail (one message a run; the default), mbox, lines or csv.",
+            metavar="FORM",
+        ),
+    ] = None
+    command_timeout: Annotated[
+        float | None, _command(help="Seconds for one run; by default 60.", metavar="N")
+    ] = None
+    command_cutoff: Annotated[
+        float | None, _command(help="A score with no verdict flags above this.", metavar="N")
+    ] = None
+    command_status: Annotated[
+        int | None, _command(help="The exit status that flags, whatever is printed.", metavar="N")
+    ] = None
+
+    def __post_init__(self) -> None:
+        if self.model is not None and self.model_command is not None:
+            raise ValueError("give --model or --model-command, not both")
+        if self.model_command is None and self._command_settings:
+            raise ValueError(f"--command-{next(iter(self._command_settings))} needs --model-command")
+
+    @property
+    def source(self) -> str | None:
+        """Where the model comes from, in words, or None if no model is named."""
+        if self.model_command is not None:
+            return f"the command {self.model_command}"
+        return None if self.model is None else str(self.model)
 
     def require(self, positive: str | None = None) -> "SavedModel":
-        if self.model is None:
-            raise ValueError("name a model with --model FILE; `advgame train` makes one")
-        from advgame.models import load_model
+        from advgame.models import CommandModel, SavedModel, load_model
 
+        if self.model_command is not None:
+            command = CommandModel(self.model_command, **self._command_settings)
+            names = ("ham", "spam") if command.reads_texts else ("legitimate", "malicious")
+            return SavedModel(command, True, (names[0], positive or names[1]))
+        if self.model is None:
+            raise ValueError(
+                "name a model with --model FILE or --model-command; `advgame train` makes one"
+            )
         return load_model(self.model, trust=self.trust, positive=positive)
+
+    @property
+    def _command_settings(self) -> dict[str, Any]:
+        return {
+            name.removeprefix("command_"): value
+            for name, value in asdict(self).items()
+            if name.startswith("command_") and value is not None
+        }

@@ -11,7 +11,8 @@ from typing import Any
 from advgame.cli.options import Labels, ModelChoice, Reading, ThreatChoice
 
 _GROUPS = Labels, ModelChoice, Reading, ThreatChoice
-_OPTIONS = "|".join(["reference", *(field.name for group in _GROUPS for field in fields(group))])
+_NAMES = ["reference", "max_queries", *(field.name for group in _GROUPS for field in fields(group))]
+_FLAGS = {name.removeprefix("command_"): name.replace("_", "-") for name in _NAMES}
 
 
 def with_flags(text: str) -> str:
@@ -22,12 +23,12 @@ def with_flags(text: str) -> str:
     """
 
     def flag(match: re.Match[str]) -> str:
-        name, value = match[1].replace("_", "-"), match[2]
+        name, value = _FLAGS[match[1]], match[2]
         if value in ("", "True", "False"):
             return f"--no-{name}" if value == "False" else f"--{name}"
         return f"--{name} " + re.sub(r"^'([\w.,/-]+)'$", r"\1", value)
 
-    return re.sub(rf"`({_OPTIONS})=([^`]*)`", flag, text)
+    return re.sub(rf"`({'|'.join(_FLAGS)})=([^`]*)`", flag, text)
 
 
 def tell(*lines: str) -> None:

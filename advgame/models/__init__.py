@@ -1,6 +1,7 @@
-"""Models on disk: advgame's own JSON file, and skops and joblib files."""
+"""Models from outside: advgame's own JSON file, skops and joblib files, and programs."""
 
+from advgame.models.command import CommandError, CommandModel
 from advgame.models.saved import SavedModel
 from advgame.models.storage import load_model, save_model
 
-__all__ = ["SavedModel", "load_model", "save_model"]
+__all__ = ["CommandError", "CommandModel", "SavedModel", "load_model", "save_model"]

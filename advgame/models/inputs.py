@@ -12,6 +12,7 @@ from sklearn.pipeline import FeatureUnion
 
 from advgame.core.class_names import label_key
 from advgame.files.names import find_column, listing
+from advgame.models.command import CommandModel
 from advgame.scores.trees import find_reader, native_categories
 from advgame.scores.trees.boosters import is_xgboost
 from advgame.scores.wrappers import peel
@@ -22,12 +23,20 @@ _MISSING_TO_PANDAS = ("#n/a", "<na>", "n/a", "na", "nan", "none", "null")
 
 def column_names(model: BaseEstimator) -> list[str] | None:
     """The columns that `model` reads: `None` for text, and empty if they have no names."""
+    if isinstance(model, CommandModel):
+        return None if model.reads_texts else []
     first = _first_step(model)
     if isinstance(first, FeatureUnion):
         first = _first_step(first.transformer_list[0][1])
     if isinstance(first, CountVectorizer | HashingVectorizer):
         return None
     return [str(name) for name in getattr(first, "feature_names_in_", [])]
+
+
+def hides_input(model: BaseEstimator) -> bool:
+    """Whether nothing shows if `model` reads texts or a table, so that the data must."""
+    is_told = isinstance(model, CommandModel) or hasattr(_first_step(model), "n_features_in_")
+    return not is_told and column_names(model) == []
 
 
 def categories(model: BaseEstimator) -> dict[str, list[Any]]:
@@ -53,8 +62,10 @@ def conform(model: BaseEstimator, instances: Any) -> Any:
     """`instances` with the column names, order and spellings that `model` was trained on."""
     names = column_names(model)
     if not isinstance(instances, pd.DataFrame):
-        if names is None:
+        if names is None or hides_input(model):
             return instances
+        if isinstance(model, CommandModel):
+            raise ValueError("the data is text, but `feed='csv'` sends a table")
         if len(names) == 1:
             return pd.DataFrame({names[0]: instances})
         raise ValueError(
@@ -64,6 +75,7 @@ def conform(model: BaseEstimator, instances: Any) -> Any:
     if names is None:
         raise ValueError(
             "the model reads text, but the data is a table; name a column with `text=`"
+            + ", or give `feed='csv'`" * isinstance(model, CommandModel)
         )
     if names:
         found = [find_column(instances.columns, name) for name in names]

@@ -16,6 +16,7 @@ from advgame.core.labels import Label, malicious_index
 from advgame.core.progress import track
 from advgame.files.names import listing
 from advgame.models import inputs
+from advgame.models.command import CommandModel
 from advgame.models.recipes import Scenario
 from advgame.scores.model import read_structure
 from advgame.scores.trees import as_classifier
@@ -49,10 +50,11 @@ class SavedModel:
         """
         estimator = as_classifier(estimator)
         kind = type(estimator).__name__
-        if not (isinstance(estimator, BaseEstimator) and is_classifier(estimator)):
+        is_other = isinstance(estimator, BaseEstimator) and not is_classifier(estimator)
+        if not hasattr(estimator, "predict") or (is_other and not hasattr(estimator, "classes_")):
             raise ValueError(f"expected a fitted classifier, but found {kind}")
         if not hasattr(estimator, "classes_"):
-            raise ValueError(f"expected a fitted classifier, but this {kind} has not been fitted")
+            raise ValueError(f"expected a fitted classifier, but this {kind} has not been fitted: it has no classes_")
         classes = np.asarray(estimator.classes_).tolist()
         own = own_setting(estimator, "pos_label")
         keys = [label_key(label) for label in classes]
@@ -80,7 +82,7 @@ class SavedModel:
 
     @property
     def target(self) -> BaseEstimator:
-        """The model that an adversary aims at: of an aware classifier, the plain one inside."""
+        """The model that defences start from: of an aware classifier, the plain one inside."""
         aware = isinstance(self.estimator, AdversaryAwareClassifier)
         return self.estimator.estimator_ if aware else self.estimator
 
@@ -120,6 +122,8 @@ class SavedModel:
         return np.concatenate(flagged), np.concatenate(scores)
 
     def _judge(self, instances: Any) -> tuple[Flags, Floats]:
+        if isinstance(self.estimator, CommandModel):
+            return self.estimator.judge(instances)
         if self.target is not self.estimator:
             bounds: pd.DataFrame = self.estimator.bounds(instances)
             return bounds.flagged.to_numpy(), bounds.lower.to_numpy()

@@ -11,7 +11,7 @@ from advgame.auditing.costs import quantile
 from advgame.auditing.examples import Example
 from advgame.auditing.findings import Findings, Performance
 
-_VALUES = "numbers stay within the range of the reference data, unless the threat states their own"
+_VALUES = "numbers and added words keep to the reference data, unless the threat states their own"
 _BOUNDS = {"values": "a list of values"}
 _MOST_COLUMNS = 8
 
@@ -29,6 +29,10 @@ def number(value: float) -> str:
     return f"{value:,.0f}" if 1e5 <= abs(value) < 1e12 else f"{value:,.6g}"
 
 
+def describe_search(name: str, reason: str, queries: int) -> str:
+    return f"{name} ({reason}); {f'{queries:,}' if queries else 'no'} queries spent"
+
+
 def facts(audit: Findings) -> list[tuple[str, str]]:
     origin, rows = audit.origin, len(audit.results)
     part = f"all {rows:,} rows" if rows == origin.rows else f"{rows:,} held-out rows"
@@ -40,6 +44,7 @@ def facts(audit: Findings) -> list[tuple[str, str]]:
         ("Audited", f"{part}, {audit.positives:,} of them malicious"),
         ("Threat", origin.threat),
         *[("Values", _VALUES)] * audit.uses_reference,
+        ("Search", describe_search(audit.search, audit.reason, audit.queries)),
         ("Reward", f"an evasion must cost less than {reward}"),
         ("Utilities", worth.format(*map(number, astuple(audit.utilities)))),
     ]
