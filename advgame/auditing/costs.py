@@ -62,6 +62,7 @@ def cheapest_evasions(
         stream = _stream(adversary, take(instances, left), max_budgets[left], progress)
         beyond = lines(stream, left)
         rows.loc[left, "cost"], rows.loc[left, "edits"] = beyond["cost"], beyond["edits"]
+        rows.loc[left, "queries"] += beyond["queries"]
         rows.loc[left, "lower_bound"] = np.maximum(rows["lower_bound"][left], beyond["lower_bound"])
     return rows
 
@@ -78,7 +79,7 @@ def _stream(
             attack.lower_bound,
         )
         done += len(attack)
-        columns = {"flagged": attack.flagged_before, "score": attack.score_before}
+        columns = {"flagged": attack.flagged_before, "score": attack.score_before, "queries": attack.queries}
         yield attack, pd.DataFrame(columns | {"cost": attack.cost, "lower_bound": lower_bound})
 
 

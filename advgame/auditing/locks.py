@@ -25,8 +25,11 @@ def lock_features(
     leading: int,
     max_budget: float,
     progress: bool,
-) -> Any:
-    """Attack the `evaded` rows again under each lock; `attack` holds their evasions without one."""
+) -> tuple[Any, int]:
+    """Attack the `evaded` rows again under each lock, and count the queries that this takes.
+
+    `attack` holds their evasions without a lock.
+    """
     users = attack.edits.groupby("feature")["row"].nunique()
     ranked = list(users.sort_values(ascending=False, kind="stable").index)
     locks = _choose_locks(ranked, leading, words=adversary.edits_words)
@@ -43,11 +46,12 @@ def lock_features(
     n_jobs = adversary.n_jobs if len(before) >= _FEWEST_PARALLEL_ROWS else 1
     answers = Parallel(n_jobs, return_as="generator", batch_size=1, max_nbytes=None)(jobs)
     answers = track(answers, "Locking features", len(locks), progress)
-    lines = []
+    lines, queries = [], 0
     for features, rows, again in zip(locks, affected, answers, strict=True):
         cost, bound = before.copy(), evaded["lower_bound"].to_numpy(copy=True)
         # An inexact search may do better on a second try, which is no effect of the lock.
         cost[rows], bound[rows] = np.maximum(again["cost"], before[rows]), again["lower_bound"]
+        queries += int(again["queries"].sum())
         possible = np.isfinite(cost)
         lines.append(
             (
@@ -60,7 +64,7 @@ def lock_features(
                 bool(np.all(bound >= np.minimum(cost, max_budget))),
             )
         )
-    return pd.DataFrame(lines, columns=_COLUMNS)
+    return pd.DataFrame(lines, columns=_COLUMNS), queries
 
 
 def no_locks() -> Any:

@@ -53,13 +53,14 @@ def audit(
     utilities : what each outcome is worth. By default the model's own, or else 1 and -1.
     max_budget : how far past the reward to follow the security curve. By default without
         limit, but to twice the reward where the costs need HiGHS row by row: synonyms against a
-        model that sees only whether a word is present.
+        model that sees only whether a word is present, and for TF-IDF. For queries, to the reward.
     locks : how many of the leading features to lock, each alone and then together.
     examples : how many evasions to keep in full.
     reference : a table that states the range of each column of numbers, where the threat does
         not. Without one, the audited rows only suggest values: no proof rests on them.
     progress : whether to show a progress bar on a terminal.
-    options : for `Adversary`: `method`, `pos_label`, `feature_names`, `text_column`, `n_jobs`.
+    options : for `Adversary`: `method`, `pos_label`, `feature_names`, `text_column`,
+        `max_queries`, `n_jobs`.
 
     >>> from sklearn.feature_extraction.text import CountVectorizer
     >>> from sklearn.pipeline import make_pipeline
@@ -82,7 +83,7 @@ def audit(
     adversary = adversary.among(instances)
     search = adversary.search(instances)
     rewards = adversary.rewards(instances, where=malicious)
-    max_budget = _choose_max_budget(search.is_slow_when_rich, float(rewards.max()), max_budget)
+    max_budget = _choose_max_budget(adversary.asks, search.is_slow_when_rich, float(rewards.max()), max_budget)
 
     kept = Evasions() if adversary.asks else None
     # With no budget, legitimate rows are only classified, in the same stream of chunks.
@@ -91,7 +92,7 @@ def audit(
     ).assign(malicious=malicious, reward=rewards)
     results["outcome"] = name_outcomes(results)
     results.loc[~malicious, ["reward", "cost", "lower_bound"]] = np.nan
-    results = results[_COLUMNS]
+    queries, results = int(results["queries"].sum()), results[_COLUMNS]
 
     evaded = np.flatnonzero(results["outcome"] == "evaded")
     most = MAX_REQUERIED_ROWS if adversary.asks else MAX_RETRIED_ROWS
@@ -102,7 +103,8 @@ def audit(
         attack = kept.of(retried) if kept else adversary.attack(sample, rewards[retried])
         shown = pick_examples(adversary, sample, retried, attack, examples)
         lines = results.iloc[retried]
-        fixes = lock_features(adversary, sample, lines, attack, locks, max_budget, progress)
+        fixes, more = lock_features(adversary, sample, lines, attack, locks, max_budget, progress)
+        queries += more
     held = results["outcome"].isin(["caught", "unknown"]).sum()
     regained = fixes["stopped"].astype(float) * len(evaded) / max(1, len(retried))
     fixes.insert(4, "detection", (held + regained) / malicious.sum())
@@ -118,14 +120,17 @@ def audit(
         reference is not None,
         origin,
         missing_bounds=search.missing_bounds(),
+        search=search.name,
+        reason=search.reason,
+        queries=queries,
     )
 
 
-def _choose_max_budget(is_slow: bool, reward: float, given: float | None) -> float:
+def _choose_max_budget(asks: bool, is_slow: bool, reward: float, given: float | None) -> float:
     if given is not None:
         check_cost(given, "max_budget")
         return max(float(given), reward)
-    return 2 * reward if is_slow else math.inf
+    return reward if asks else 2 * reward if is_slow else math.inf
 
 
 def _describe(adversary: Adversary, instances: Instances, malicious: Flags) -> Origin:

@@ -59,7 +59,7 @@ def attack(
         f"Search: {describe_search(result.search, result.reason, result.queries.sum())}.",
         f"{result.flagged_before.sum()} of {len(result)} are flagged. Of those, "
         f"{result.evaded.sum()} evade, {(result.status == 'infeasible').sum()} provably cannot, "
-        f"and {(result.status == 'unknown').sum()} are undecided."
+        f"and {(result.status == 'unknown').sum()} are undecided.",
     )
     if isinstance(scenario.threat, TableThreat) and (result.status == "unknown").any():
         tell("A proof may need ranges: give min and max in a threat file, or --reference.")

@@ -142,7 +142,14 @@ def read_subject(
         rewards = whole[scenario.reward] if unread else None
         dataset = replace(dataset, instances=conformed)
         return Subject(
-            dataset, model, scenario, dataset, test_size, seed, source=choice.source, rewards=rewards
+            dataset,
+            model,
+            scenario,
+            dataset,
+            test_size,
+            seed,
+            source=choice.source,
+            rewards=rewards,
         )
     if data is None:
         dataset, scenario = _synthetic(threat, seed)

@@ -216,7 +216,9 @@ class ModelChoice:
         if self.model is not None and self.model_command is not None:
             raise ValueError("give --model or --model-command, not both")
         if self.model_command is None and self._command_settings:
-            raise ValueError(f"--command-{next(iter(self._command_settings))} needs --model-command")
+            raise ValueError(
+                f"--command-{next(iter(self._command_settings))} needs --model-command"
+            )
 
     @property
     def source(self) -> str | None:

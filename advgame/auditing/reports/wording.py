@@ -149,6 +149,8 @@ def fixes(audit: Findings) -> Section:
 
 
 def caption(example: Example) -> str:
+    if math.isnan(example.score_before):
+        return f"cost {number(example.cost)}"
     scores = f"{example.score_before:+.2f} to {example.score_after:+.2f}"
     return f"cost {number(example.cost)}, score {scores}"
 

@@ -135,9 +135,12 @@ def test_fail_under_does_not_pass_on_unknown_rows(run, report, mail):
 
 def test_an_aware_model_is_not_passed_off_as_proved(run, mail):
     assert run("mail.csv", "--defence", "aware", command="train")[0] == 0
-    arguments = ("mail.csv", "--model", "model.json", *QUICK)
-    assert "plain model inside the aware classifier" in " ".join(run(*arguments)[1].split())
-    assert run(*arguments, "--fail-under", 0)[0] == 2
+    arguments = ("mail.csv", "--model", "model.json", "--max-queries", 10, *QUICK)
+    code, out, err = run(*arguments, "--fail-under", 0.1, "--json")
+    found = json.loads(out)
+    assert (code, found["search"], found["proved"]["detection"]) == (1, "queries", 0)
+    assert "AdversaryAwareClassifier" in found["model"]
+    assert "--fail-under needs proofs" in err
     code, _, err = run(*arguments, "--positive", "ham")
     assert code == 2
     assert "trained to flag 'spam'" in err
@@ -229,9 +232,8 @@ def test_a_reference_file_states_the_range_of_numbers(run, command):
     assert evaded("high.csv") == 0
 
 
-def test_a_reference_is_refused_for_text_and_never_overwritten(run):
+def test_a_reference_is_never_overwritten(run):
     pd.DataFrame({"n": [1, 2]}).to_csv("ranges.csv")
-    assert "the model reads text" in run("--reference", "ranges.csv")[2]
     assert "would be overwritten" in run("--reference", "ranges.csv", "--csv", "ranges.csv")[2]
 
 

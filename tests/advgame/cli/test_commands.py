@@ -71,12 +71,17 @@ def test_a_skops_model_of_text_and_numbers_is_attacked_in_its_text(run):
 
 def test_the_defences_stop_more_than_none_does(run):
     caught = {}
-    for defence in ("none", "hardened", "aware"):
+    for defence in ("none", "hardened"):
         run(f"train mail.csv --defence {defence} --threat add-length --reward 8")
         printed = run("attack mail.csv --model model.json --json")
         assert "add-length (0.1 a character), for a reward of 8" in printed.err
         rows = pd.DataFrame(json.loads(printed.out))
-        caught[defence] = rows.get("caught_by_aware", rows.cost.isna())[SPAM].sum()
+        caught[defence] = rows.cost.isna()[SPAM].sum()
+        if defence == "none":
+            rows[["text"]][SPAM].to_csv("sent.csv", index=False)
+    run("train mail.csv --defence aware --threat add-length --reward 8")
+    verdicts = json.loads(run("classify sent.csv --model model.json --json").out)
+    caught["aware"] = sum(row["malicious"] for row in verdicts)
     assert min(caught["hardened"], caught["aware"]) > caught["none"]
 
 
