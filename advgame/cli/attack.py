@@ -48,6 +48,7 @@ def attack(
         reference=reading.read_reference(saved, reference, text),
         max_queries=max_queries,
         n_jobs=jobs,
+        **saved.prepare_queries(read.instances),
     ).among(read.instances)
     chunks = adversary.attack_chunks(read.instances)
     result = join_attacks(list(track(chunks, "Attacking", len(adversary.chunks(read.instances)))))

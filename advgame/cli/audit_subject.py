@@ -49,6 +49,7 @@ class Subject:
             scenario.reward if self.rewards is None else self.rewards,
             pos_label=self.model.pos_label,
             progress=True,
+            **self.model.prepare_queries(self.audited.instances),
             **settings,
         )
         origin = Origin(

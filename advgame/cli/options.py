@@ -35,7 +35,7 @@ Instances = Annotated[
 Reference = Annotated[
     Path | None,
     _game(
-        help="A table that states the range of each number, or texts that hold every word to add.",
+        help="A table that states the range of each number, or texts with the words to add.",
         metavar="FILE",
     ),
 ]

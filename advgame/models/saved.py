@@ -109,6 +109,14 @@ class SavedModel:
         """Texts or a table from a file, with the model's column names, order and spellings."""
         return inputs.conform(self.target, instances)
 
+    def prepare_queries(self, instances: Any) -> dict[str, Any]:
+        """Learn whether a program prints scores, and give what `Adversary` needs to ask it."""
+        if not isinstance(self.estimator, CommandModel):
+            return {}
+        self.estimator.tried_on(instances)
+        # Each run has its own limit, and one call may make thousands of runs.
+        return {"query_timeout": np.inf}
+
     def predict(self, instances: Any) -> Values:
         """The estimator's own prediction, of shape (n,)."""
         return np.asarray(self.estimator.predict(instances))

@@ -11,7 +11,7 @@ from advgame.auditing.costs import quantile
 from advgame.auditing.examples import Example
 from advgame.auditing.findings import Findings, Performance
 
-_VALUES = "numbers and added words keep to the reference data, unless the threat states their own"
+_VALUES = "the range of numbers, or the words to add, come from the reference data, unless the threat states them"
 _BOUNDS = {"values": "a list of values"}
 _MOST_COLUMNS = 8
 
@@ -149,8 +149,6 @@ def fixes(audit: Findings) -> Section:
 
 
 def caption(example: Example) -> str:
-    if math.isnan(example.score_before):
-        return f"cost {number(example.cost)}"
     scores = f"{example.score_before:+.2f} to {example.score_after:+.2f}"
     return f"cost {number(example.cost)}, score {scores}"
 

@@ -2,9 +2,10 @@
 
 import math
 import shlex
-from collections.abc import Sequence
-from typing import Any, Self
+from collections.abc import Iterator, Sequence
+from typing import Self
 
+import joblib
 import numpy as np
 from sklearn.utils.metaestimators import available_if
 
@@ -68,6 +69,7 @@ class CommandModel:
         self.arguments = list(map(str, words))
         self.feed, self.timeout, self.cutoff, self.status = feed, timeout, cutoff, status
         self.prints_scores = False
+        self._latest: tuple[object, Floats] | None = None
 
     @property
     def reads_texts(self) -> bool:
@@ -82,32 +84,39 @@ class CommandModel:
 
     def judge(self, instances: Instances) -> tuple[Flags, Floats]:
         """Whether each instance is flagged, and the score that was printed for it, or NaN."""
-        instances = as_instances(instances, self.reads_texts)
-        rows, size = count_rows(instances), 1 if self.feed == "mail" else _ROWS_A_RUN
-        starts = range(0, rows, size)
-        answers = [
-            answer
-            for start in starts
-            for answer in self._ask(take(instances, slice(start, start + size)))
-        ]
+        answers = [answer for run in self._runs(instances) for answer in self._ask(*run)]
         return np.array([a[0] for a in answers], bool), np.array([a[1] for a in answers], float)
 
     def predict(self, instances: Instances) -> Flags:
         """Whether the program flags each instance, of shape (n,)."""
-        return self.judge(instances)[0]
+        flagged, scores = self.judge(instances)
+        if self.prints_scores:
+            self._latest = joblib.hash(instances), scores
+        return flagged
 
     @available_if(lambda self: self.prints_scores)  # type: ignore[untyped-decorator]
     def decision_function(self, instances: Instances) -> Floats:
         """The printed scores less the `cutoff`, of shape (n,). Offered after `tried_on`."""
-        return self.judge(instances)[1] - (self.cutoff or 0.0)
+        # A search asks for verdicts and then for scores, and one run printed both.
+        (asked, scores), self._latest = self._latest or (None, np.empty(0)), None
+        if asked != joblib.hash(instances):
+            scores = self.judge(instances)[1]
+        return scores - (self.cutoff or 0.0)
 
     def __repr__(self) -> str:
         return f"CommandModel({shlex.join(self.arguments)!r}, {self.feed!r})"
 
-    def _ask(self, instances: Any) -> list[Answer]:
-        given, count = FEEDS[self.feed](instances).encode(errors="replace"), count_rows(instances)
+    def _runs(self, instances: Instances) -> Iterator[tuple[bytes, int]]:
+        """Each run's stdin, and the number of instances in it."""
+        instances = as_instances(instances, self.reads_texts)
+        size = 1 if self.feed == "mail" else _ROWS_A_RUN
+        for start in range(0, count_rows(instances), size):
+            part = take(instances, slice(start, start + size))
+            yield FEEDS[self.feed](part).encode(errors="replace"), count_rows(part)
+
+    def _ask(self, given: bytes, count: int) -> list[Answer]:
         try:
             reply = run_program(self.arguments, given, self.timeout)
             return read_answers(reply, count, self.cutoff, self.status, self.feed == "mail")
         except CommandError as error:
-            raise CommandError(f"the command {self.arguments[0]} {error}") from None
+            raise type(error)(f"the command {self.arguments[0]} {error}") from None

@@ -1,5 +1,6 @@
 """Running a program once, within limits on its time and its output."""
 
+import atexit
 import os
 import signal
 import subprocess
@@ -15,6 +16,10 @@ _POLL_SECONDS = 0.05
 
 class CommandError(ValueError):
     """The program is missing, failed, hung, or gave answers that cannot be read."""
+
+
+class CommandTimeoutError(CommandError, TimeoutError):
+    """The program hung, which a search must not take for its refusal of one value."""
 
 
 class Reply(NamedTuple):
@@ -38,13 +43,21 @@ def run_program(arguments: Sequence[str], given: bytes, timeout: float) -> Reply
             )
         except OSError as error:
             raise CommandError(f"cannot be run: {error.strerror}") from None
+
+    def kill() -> None:
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL) if os.name == "posix" else process.kill()
+
+    # Ctrl-C reaches neither the program's own session nor a thread that waits for it.
+    atexit.register(kill)
     with process:
         try:
             out, err = (part.decode(errors="replace") for part in _wait(process, timeout))
         except BaseException:
-            with suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL) if os.name == "posix" else process.kill()
+            kill()
             raise
+        finally:
+            atexit.unregister(kill)
     lines = [line.strip() for line in out.split("\n") if line.strip()]
     return Reply(process.returncode, lines, " ".join(err.split()))
 
@@ -58,4 +71,6 @@ def _wait(process: subprocess.Popen[bytes], timeout: float) -> tuple[bytes, byte
             if len(so_far.stdout or b"") + len(so_far.stderr or b"") > _MOST_OUTPUT:
                 raise CommandError(f"printed more than {_MOST_OUTPUT:,} bytes") from None
         if time.monotonic() > deadline:
-            raise CommandError(f"did not finish in {timeout:g} seconds; `timeout=` allows longer")
+            raise CommandTimeoutError(
+                f"did not finish in {timeout:g} seconds; `timeout=` allows longer"
+            )
