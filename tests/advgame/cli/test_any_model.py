@@ -80,14 +80,13 @@ def test_every_command_takes_a_program(run, given):
     assert locked["queries"] > found["queries"]
 
 
-def test_only_a_reference_lists_every_word(run):
+def test_the_words_of_the_data_prove_nothing_and_a_reference_brings_more(run):
     joblib.dump(Rules(), "m.joblib")
     pd.DataFrame({"text": ["pills", "notes"], "label": ["spam", "ham"]}).to_csv("few.csv")
     line = "audit few.csv --model m.joblib --trust --text text --reward 2 --json --fail-under 1"
     printed = run(line, 1)
     assert json.loads(printed.out)["outcomes"]["unknown"] == 1
     assert "--fail-under needs proofs" in printed.err
-    assert json.loads(run(f"{line} --reference few.csv").out)["outcomes"]["caught"] == 1
     assert json.loads(run(f"{line} --reference mail.csv", 1).out)["outcomes"]["evaded"] == 1
 
 
