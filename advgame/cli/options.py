@@ -1,6 +1,6 @@
 """The options that commands share. Each dataclass is a group; see `with_groups`."""
 
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -85,7 +85,8 @@ class Reading:
         keywords = self.keywords | {"categorical": model.string_columns + (self.categorical or [])}
         read = None
         if hides_input(model.estimator):
-            with suppress(*[ValueError] * (text is None)):
+            # Without a column of texts, the data is taken for a table.
+            with suppress(ValueError) if text is None else nullcontext():
                 read = read_instances(path, None, text, progress=True, **keywords)
         if read is None:
             read = read_instances(path, model.columns, text, progress=True, **keywords)

@@ -55,7 +55,7 @@ class SavedModel:
             raise ValueError(f"expected a fitted classifier, but found {kind}")
         if not hasattr(estimator, "classes_"):
             raise ValueError(
-                f"expected a fitted classifier, but this {kind} has not been fitted: it has no classes_"
+                f"expected a fitted classifier, but this {kind} has not been fitted"
             )
         classes = np.asarray(estimator.classes_).tolist()
         own = own_setting(estimator, "pos_label")

@@ -11,7 +11,7 @@ from advgame.auditing.costs import quantile
 from advgame.auditing.examples import Example
 from advgame.auditing.findings import Findings, Performance
 
-_VALUES = "the range of numbers, or the words to add, come from the reference data, unless the threat states them"
+_VALUES = "ranges of numbers, or words to add, come from the reference, unless the threat has them"
 _BOUNDS = {"values": "a list of values"}
 _MOST_COLUMNS = 8
 
