@@ -57,7 +57,7 @@ def attack(
     rows.insert(0, "source", read.sources)
     rows.insert(1, "evaded", result.evaded)
     tell(
-        f"Search: {describe_search(result.search, result.reason, result.queries.sum())}.",
+        f"Search: {describe_search(result.search, result.reason, int(result.queries.sum()))}.",
         f"{result.flagged_before.sum()} of {len(result)} are flagged. Of those, "
         f"{result.evaded.sum()} evade, {(result.status == 'infeasible').sum()} provably cannot, "
         f"and {(result.status == 'unknown').sum()} are undecided.",

@@ -42,9 +42,11 @@ class Subject:
 
     def audit(self, **settings: Any) -> Audit:
         dataset, scenario = self.dataset, self.scenario
+        instances, labels = self._labelled(self.audited)
         report = audit(
             self.model.estimator,
-            *self._labelled(self.audited),
+            instances,
+            labels,
             scenario.threat,
             scenario.reward if self.rewards is None else self.rewards,
             pos_label=self.model.pos_label,
