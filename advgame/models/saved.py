@@ -54,9 +54,7 @@ class SavedModel:
         if not hasattr(estimator, "predict") or (is_other and not hasattr(estimator, "classes_")):
             raise ValueError(f"expected a fitted classifier, but found {kind}")
         if not hasattr(estimator, "classes_"):
-            raise ValueError(
-                f"expected a fitted classifier, but this {kind} has not been fitted"
-            )
+            raise ValueError(f"expected a fitted classifier, but this {kind} has not been fitted")
         classes = np.asarray(estimator.classes_).tolist()
         own = own_setting(estimator, "pos_label")
         keys = [label_key(label) for label in classes]
