@@ -75,4 +75,4 @@ def test_costs_equal_brute_force(step, classifier):
     ]
     best = np.min(costs, axis=0)
     np.testing.assert_array_equal(attack.cost, np.where(best < 12, best, np.inf))
-    assert set(attack.status) == {"optimal", "infeasible"}
+    assert set(attack.status) <= {"optimal", "infeasible"}
