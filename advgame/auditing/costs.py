@@ -79,7 +79,11 @@ def _stream(
             attack.lower_bound,
         )
         done += len(attack)
-        columns = {"flagged": attack.flagged_before, "score": attack.score_before, "queries": attack.queries}
+        columns = {
+            "flagged": attack.flagged_before,
+            "score": attack.score_before,
+            "queries": attack.queries,
+        }
         yield attack, pd.DataFrame(columns | {"cost": attack.cost, "lower_bound": lower_bound})
 
 

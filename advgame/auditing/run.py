@@ -83,7 +83,9 @@ def audit(
     adversary = adversary.among(instances)
     search = adversary.search(instances)
     rewards = adversary.rewards(instances, where=malicious)
-    max_budget = _choose_max_budget(adversary.asks, search.is_slow_when_rich, float(rewards.max()), max_budget)
+    max_budget = _choose_max_budget(
+        adversary.asks, search.is_slow_when_rich, float(rewards.max()), max_budget
+    )
 
     kept = Evasions() if adversary.asks else None
     # With no budget, legitimate rows are only classified, in the same stream of chunks.
