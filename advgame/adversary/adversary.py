@@ -22,7 +22,7 @@ from advgame.core.arrays import Flags, Floats
 from advgame.core.instances import Instances, as_instances, as_texts, column, count_rows, take
 from advgame.core.labels import Label
 from advgame.core.names import require_known
-from advgame.scores import read_model
+from advgame.scores import Model, read_model
 from advgame.scores.calls import DEFAULT_TIMEOUT
 from advgame.scores.opaque import OpaqueModel
 from advgame.search.base import Search
@@ -88,18 +88,24 @@ class Adversary:
         check_cost(query_timeout, "query_timeout")
         require_known(str(method), METHODS, "method")
         check_threat(threat)
-        self.model, self.threat, self.method, self.n_jobs = model, threat, method, n_jobs
+        self.model: Any = model
+        self.threat: Threat = threat
+        self.method: str = method
+        self.n_jobs: int | None = n_jobs
         stated = getattr(threat, "reward", None) if reward is None else reward
         self.reward: Reward = DEFAULT_REWARD if stated is None else stated
         if np.ndim(self.reward) == 0 and not isinstance(self.reward, str):
             check_cost(self.reward, "the reward")
-        self.target = target = read_model(model, pos_label)
+        target = read_model(model, pos_label)
+        self.target: Model = target
         if feature_names is None:
             feature_names = getattr(target.first_step, "feature_names_in_", None)
         names = None if feature_names is None else list(map(str, feature_names))
         if reference is not None:
             reference = as_instances(reference, target.reads_texts or None)
-        self.options = Options(method, names, text_column, reference, max_queries, query_timeout)
+        self.options: Options = Options(
+            method, names, text_column, reference, max_queries, query_timeout
+        )
         self._choice = choose_search(target, threat, self.options)
         if isinstance(self._choice, QueryChoice):
             # A model that is only asked may not survive being copied, or called twice at once.

@@ -1,7 +1,7 @@
 """Word edits to texts, alone or in one column of a table."""
 
 import math
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
@@ -19,7 +19,7 @@ from advgame.spaces.text.rewrite import MISSPELT, locate, rewrite
 from advgame.spaces.text.speller import Speller
 from advgame.spaces.text.tokenizer import Tokenizer
 from advgame.spaces.words import WordBatch, WordSpace
-from advgame.threats import TextThreat, WordMoves
+from advgame.threats import TextThreat
 from advgame.threats.misspelling import spellings
 from advgame.threats.words import respell_protected
 
@@ -43,11 +43,7 @@ class TextSpace(WordSpace):
         """The edits of `threat` for a model that knows these `terms`."""
         splits = tokenizer.split_each(terms)
         words = [term for term in terms if term not in splits] if splits else terms
-        if tokenizer.forms_ngrams:
-            words = list(dict.fromkeys(words + [w for parts in splits.values() for w in parts]))
         moves = list(respell_protected(threat, tokenizer.tokens_of).word_moves(words))
-        if tokenizer.forms_ngrams:
-            moves += list(_phrases(moves, splits))
         edits = index_edits(moves, terms, repeat=repeat, tokenizer=tokenizer)
         # A custom tokeniser may reach a term by another spelling, or not split at spaces.
         complete = tokenizer.is_default or (not splits and tokenizer.keeps_apart(terms))
@@ -154,15 +150,3 @@ class TextBatch(WordBatch):
         if isinstance(given, np.ndarray):
             return np.array(texts, str if given.dtype.kind == "U" else given.dtype)
         return texts
-
-
-def _phrases(moves: Sequence[WordMoves], ngrams: dict[str, list[str]]) -> Iterator[WordMoves]:
-    """Appending a whole n-gram, at the price of its words."""
-    for block in moves:
-        if block.old is None and block.new is not None and block.repeat is not False:
-            costs = np.broadcast_to(block.cost, len(block.new)).tolist()
-            price = dict(zip(block.new, costs, strict=True))
-            totals = [
-                sum(price.get(w, np.inf) for w in words) or np.inf for words in ngrams.values()
-            ]
-            yield WordMoves(new=list(ngrams), cost=totals, repeat=block.repeat)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
-from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
+from sklearn.feature_extraction.text import TfidfVectorizer
 
 from advgame.core.arrays import Flags
 from advgame.scores.steps import redefines
@@ -62,11 +62,6 @@ class Tokenizer:
     def tokens_of(self, words: Collection[str]) -> list[str]:
         """`words`, and how the model spells each of them that is one token."""
         return [*words, *(found[0] for found in map(self, words) if len(found) == 1)]
-
-    def count_terms(self, texts: Iterable[str]) -> Any:
-        """How often each text holds each of the vectoriser's words and n-grams."""
-        analyzer, vocabulary = self._vectorizer.build_analyzer(), self._vectorizer.vocabulary_
-        return CountVectorizer(analyzer=analyzer, vocabulary=vocabulary).transform(texts)
 
     def counts_terms_as_tfidf(self, words: Sequence[str]) -> bool:
         """Whether the counts of `words` give the vectoriser's TF-IDF, to double precision."""
