@@ -15,7 +15,7 @@ from sklearn.utils.parallel import Parallel, delayed
 
 from advgame.adversary.asking import QueryChoice
 from advgame.adversary.attack import Attack, join_attacks
-from advgame.adversary.choice import choose_search
+from advgame.adversary.choice import Choice, choose_search
 from advgame.adversary.loop import verified_attack
 from advgame.adversary.options import Options
 from advgame.core.arrays import Flags, Floats
@@ -106,7 +106,7 @@ class Adversary:
         self.options: Options = Options(
             method, names, text_column, reference, max_queries, query_timeout
         )
-        self._choice = choose_search(target, threat, self.options)
+        self._choice: Choice = choose_search(target, threat, self.options)
         if isinstance(self._choice, QueryChoice):
             # A model that is only asked may not survive being copied, or called twice at once.
             self.target, self.n_jobs = self._choice.target, 1
