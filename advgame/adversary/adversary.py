@@ -103,13 +103,12 @@ class Adversary:
         names = None if feature_names is None else list(map(str, feature_names))
         if reference is not None:
             reference = as_instances(reference, target.reads_texts or None)
-        self.options: Options = Options(
-            method, names, text_column, reference, max_queries, query_timeout
-        )
-        self._choice: Choice = choose_search(target, threat, self.options)
-        if isinstance(self._choice, QueryChoice):
+        self.options: Options = Options(method, names, text_column, reference, max_queries, query_timeout)
+        choice = choose_search(target, threat, self.options)
+        self._choice: Choice = choice
+        if isinstance(choice, QueryChoice):
             # A model that is only asked may not survive being copied, or called twice at once.
-            self.target, self.n_jobs = self._choice.target, 1
+            self.target, self.n_jobs = choice.target, 1
         self._locked: frozenset[str] = frozenset()
 
     def attack(

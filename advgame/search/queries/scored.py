@@ -6,10 +6,10 @@ import numpy as np
 
 from advgame.core.arrays import Floats
 from advgame.search.queries.menu import Moves, total
-from advgame.search.queries.row import Row, Steps
+from advgame.search.queries.row import Row, Steps, without
 from advgame.search.queries.surrogate import LONGEST, Surrogate, by_value
 
-_PATIENCE = 8
+_PATIENCE = 25
 # A descent goes this far past the budget, since what it finds may shrink to fit.
 _REACH = 2
 
@@ -62,5 +62,23 @@ def _descend(
         going = (m for m in ranked if not answers[m].passes and answers[m].score <= score)
         # On a plateau, only a move to something new leads anywhere.
         going = (m for m in going if answers[m].score < score or len(m) > len(moves))
-        if not (moves := next((m for m in going if total(m) < limit), ())):
+        chosen = next((m for m in going if total(m) < limit or menu.can_shrink), ())
+        if chosen and menu.can_shrink:
+            chosen = yield from _trim(row, moves, chosen)
+        if not chosen or total(chosen) >= limit:
             return
+        moves = chosen
+
+
+def _trim(row: Row, before: Moves, moves: Moves) -> Steps[Moves]:
+    """`moves` with the new one cut back as far as the score stays level, as that of trees does."""
+    move = next(move for move in moves if move not in before)
+    ladder = [tuple(sorted((*without(moves, move), less))) for less in row.menu.cheaper(move)]
+    ladder = [*filter(row.menu.obeys, ladder), moves]
+    low, high = -1, len(ladder) - 1
+    while high - low > 1:
+        middle = (low + high) // 2
+        yield [ladder[middle]]
+        is_level = row.answers[ladder[middle]].score <= row.answers[moves].score
+        low, high = (low, middle) if is_level else (middle, high)
+    return ladder[high]

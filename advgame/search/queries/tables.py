@@ -18,8 +18,8 @@ from advgame.threats.ranges import as_numbers
 from advgame.threats.rules import obeys
 
 # The options in one direction, as shares of the values that lie that way.
-_SHARES = np.array([0.0, 0.15, 0.5, 1.0])
-_RUNGS = 32
+_SHARES = np.array([0.0, 0.03, 0.1, 0.22, 0.5, 1.0])
+_RUNGS = 64
 _cost = attrgetter("cost")
 
 
@@ -52,7 +52,9 @@ class Column:
             same = self._index.isin(cell.astype(object))
         return np.where(same, np.inf, self.moves.costs_from(cell)[0])
 
-    def move(self, row: int, value: int, cost: float, number: float | None = None) -> Move:
+    def move(
+        self, row: int, value: int | np.integer, cost: float, number: float | None = None
+    ) -> Move:
         """Numbers share a weight, kept at the column's first edit; other values have their own."""
         rise = (self.numbers[value] if number is None else number) - self.current[row]
         edit = self.first + int(value)
@@ -129,7 +131,7 @@ class TableMenu(Menu):
         costs = column.costs(row)
         costs[(column.numbers - now) * (aim - now) < 0] = np.inf
         kept = _cheapest_first(costs, move.cost)
-        return [column.move(row, v, costs[v]) for v in kept[:: 1 + len(kept) // _RUNGS]]
+        return [column.move(row, v, costs[v]) for v in kept[:: 1 + len(kept) // _RUNGS].tolist()]
 
     def _offer(self, column: Column) -> Iterator[Move]:
         costs, rise = column.costs(self.row), column.numbers - column.current[self.row]
@@ -137,7 +139,7 @@ class TableMenu(Menu):
         for way in (-1, 1):
             if len(side := np.flatnonzero(np.isfinite(costs) & (way * rise > 0))):
                 side = side[np.argsort(way * rise[side])]
-                shares = _SHARES[2:] if np.ptp(costs[side]) == 0 else _SHARES
+                shares = _SHARES[-2:] if np.ptp(costs[side]) == 0 else _SHARES
                 chosen = np.union1d(chosen, side[np.rint(shares * (len(side) - 1)).astype(int)])
         return (column.move(self.row, v, costs[v]) for v in chosen)
 

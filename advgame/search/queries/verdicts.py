@@ -8,7 +8,7 @@ from advgame.search.queries.surrogate import LONGEST, Surrogate, by_value
 
 # An evasion is shrunk if it is within this factor of the best.
 _PROMISING = 1.5
-_PATIENCE = 5
+_PATIENCE = 12
 
 
 def try_rankings(row: Row, surrogate: Surrogate) -> Steps[None]:
