@@ -68,6 +68,12 @@ class Adversary:
     ['pills agenda']
     """
 
+    model: Any
+    threat: Threat
+    method: str
+    n_jobs: int | None
+    options: Options
+
     def __init__(
         self,
         model: Any,

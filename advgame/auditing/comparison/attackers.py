@@ -17,7 +17,7 @@ _OVERSHOOT_LEVELS = (-8.0, -4.0, -2.0, -1.0)
 # The attacker who knows the aware classifier tries each of these against its base model.
 _TRIED_LEVELS = (0.0, -2.0, -8.0, -32.0, -128.0)
 # On a table it then asks the aware classifier itself, so many times a row.
-_AWARE_QUERIES = 100
+_AWARE_QUERIES = 30
 
 
 class Sent(NamedTuple):
