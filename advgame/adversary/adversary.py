@@ -109,7 +109,9 @@ class Adversary:
         names = None if feature_names is None else list(map(str, feature_names))
         if reference is not None:
             reference = as_instances(reference, target.reads_texts or None)
-        self.options: Options = Options(method, names, text_column, reference, max_queries, query_timeout)
+        self.options: Options = Options(
+            method, names, text_column, reference, max_queries, query_timeout
+        )
         choice = choose_search(target, threat, self.options)
         self._choice: Choice = choice
         if isinstance(choice, QueryChoice):
