@@ -88,15 +88,17 @@ def test_words_are_protected_and_locked_as_the_user_spells_them(vectorizer, word
     assert Adversary(model, protecting).attack(text).instances == text
 
 
-def test_a_union_of_vectorisers_is_refused_by_name():
+def test_a_union_of_vectorisers_is_read():
     union = make_union(CountVectorizer(), CountVectorizer(analyzer="char"))
-    with pytest.raises(ValueError, match=r"'countvectorizer-1'.*must start the pipeline"):
-        Adversary(fitted(union), AddWords())
+    assert Adversary(fitted(union), AddWords(), 2).attack(TEXTS[:4]).search == "n-grams"
 
 
 @pytest.mark.parametrize("columns", [[0], slice("body", "body"), [True, False]])
-def test_text_that_a_second_branch_reads_is_refused(columns):
+def test_text_that_a_second_branch_reads_is_attacked_by_queries(columns):
     table = pd.DataFrame({"body": TEXTS, "links": LABELS})
     both = ColumnTransformer([("a", CountVectorizer(), "body"), ("b", OneHotEncoder(), columns)])
-    with pytest.raises(ValueError, match="several of its branches"):
-        Adversary(fitted(both, None, table), AddWords())
+    both.transformers[1][1].set_params(handle_unknown="ignore")
+    adversary = Adversary(fitted(both, None, table), AddWords(), text_column="body", max_queries=9)
+    attack = adversary.attack(table[:4])
+    assert attack.search == "queries"
+    assert "several of its branches" in attack.reason

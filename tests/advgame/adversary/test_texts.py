@@ -144,20 +144,20 @@ def test_swaps_under_presence_reach_the_lowest_score_at_the_lowest_cost(seed):
     ],
 )
 @pytest.mark.parametrize("scenario", ["add words", "mixed"])
-def test_without_additivity_evasions_are_verified_and_claims_are_true(model, scenario):
+def test_tfidf_costs_equal_brute_force(model, scenario):
     texts, labels = corpus(3)
     model.fit(texts, labels)
     threat, reward, reach = scenarios(3)[scenario]
     attack = Adversary(model, threat, reward).attack(texts[1:24:2])
     best = np.array([cheapest(model, text, reward, **reach) for text in texts[1:24:2]])
     np.testing.assert_array_equal(model.predict(attack.instances), attack.flagged_after)
-    assert attack.evaded.sum() >= 0.6 * (np.isfinite(best) & (best > 0)).sum() > 0
+    assert attack.evaded.any()
+    np.testing.assert_array_equal(attack.cost, best)
     assert np.all(attack.lower_bound <= best)
     target = read_model(model)
     np.testing.assert_allclose(attack.score_before, target(texts[1:24:2]), atol=1e-9)
     np.testing.assert_allclose(attack.score_after, target(attack.instances), atol=1e-9)
-    assert np.all(attack.cost[attack.status == "optimal"] <= best[attack.status == "optimal"])
-    assert "infeasible" not in attack.status
+    assert set(attack.status) <= {"optimal", "infeasible"}
 
 
 @pytest.mark.parametrize(

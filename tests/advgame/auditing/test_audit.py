@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.linear_model import LogisticRegression
+from sklearn.svm import SVC
 
 from advgame import AddLength, AddWords, Adversary, FeatureCosts, NaiveBayes, Synonyms, Utilities
 from advgame.auditing import audit, run
@@ -97,8 +97,8 @@ def test_many_evasions_are_sampled_for_the_fixes_and_the_report_says_so(monkeypa
 
 
 def test_a_search_without_proof_gives_bounds():
-    model, texts, labels = mail(0, 80, TfidfVectorizer(), LogisticRegression())
-    report = audit(model, texts, labels, AddWords(), 2)
+    model, texts, labels = mail(0, 80, TfidfVectorizer(), SVC())
+    report = audit(model, texts, labels, AddWords(), 2, max_queries=3)
     assert report.outcomes["unknown"] > 0
     assert not report.exact
     assert report.proved.detection < report.after.detection

@@ -100,7 +100,7 @@ def test_stand_ins_fill_the_table(steps, threat):
     informed = table[table.attacker == "informed"].set_index("defence")
     assert informed.index.tolist() == list(DEFENCES)
     assert informed.exact["hardened"]
-    assert informed.exact["none"] == isinstance(steps[1], BernoulliNB)
+    assert informed.exact["none"]
 
 
 def test_a_table_with_a_naive_bayes_model():

@@ -10,6 +10,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
+from sklearn.svm import SVC
 
 from advgame import AddWords, Combined, FeatureCosts, RemoveWords, Synonyms
 from advgame.auditing import audit
@@ -83,7 +84,7 @@ def test_the_page_highlights_exactly_the_edits():
 
 def test_only_an_unproved_curve_has_a_band():
     proved = audit(*mail(), AddWords())
-    searched = audit(*mail(0, 80, TfidfVectorizer(), LogisticRegression()), AddWords())
+    searched = audit(*mail(0, 80, TfidfVectorizer(), SVC()), AddWords(), max_queries=20)
     assert 'class="band"' not in proved.to_html()
     assert "exact at every budget" in proved.to_html()
     assert searched.to_html().count('class="band"') == 2

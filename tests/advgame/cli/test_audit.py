@@ -11,6 +11,7 @@ import skops.io
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
+from sklearn.svm import SVC
 
 from advgame.auditing.comparison import ATTACKERS, DEFENCES
 from advgame.cli import audit_subject, main
@@ -125,8 +126,9 @@ def test_fail_under_sets_the_exit_code(run, report, mail):
 
 
 def test_fail_under_does_not_pass_on_unknown_rows(run, report, mail):
-    joblib.dump(make_pipeline(TfidfVectorizer(), LogisticRegression()).fit(*mail), "model.joblib")
+    joblib.dump(make_pipeline(TfidfVectorizer(), SVC()).fit(*mail), "model.joblib")
     arguments = ("mail.csv", "--model", "model.joblib", "--trust", "--reward", 2, *QUICK)
+    arguments += ("--max-queries", 10)
     assert report(*arguments)["after"]["detection"] > 0.1
     code, _, err = run(*arguments, "--fail-under", 0.1)
     assert code == 1

@@ -16,6 +16,8 @@ class Verdicts:
 
     def fit(self, X, y):
         self.classes_ = self._model.fit(X, y).classes_
+        if hasattr(X, "columns"):
+            self.feature_names_in_ = X.columns.to_numpy()
         return self
 
     def predict(self, X):
