@@ -1,7 +1,6 @@
 """`advgame select`: which columns to learn from when the training data can be tampered with."""
 
 import json
-from math import hypot
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -50,13 +49,13 @@ def select(
     scoring: Annotated[
         str | None, Option(help="A scikit-learn scorer; by default accuracy or r2.")
     ] = None,
-    max_fits: Annotated[int, Option(help="The budget for measuring payoffs.")] = 2000,
+    max_fits: Annotated[int, Option(help="The budget for measuring payoffs.")] = 500,
     jobs: Jobs = 1,
     reading: Reading,
     seed: Seed = 0,
     as_json: Json = False,
 ) -> None:
-    """Find a randomised choice of columns that holds up when training data is tampered with."""
+    """Recommend the columns to learn from when training data can be tampered with."""
     from advgame import selection
     from advgame.core.names import require_known
     from advgame.files import find_column
@@ -82,9 +81,12 @@ def select(
     models = model or ["linear"]
     scoring = scoring or ("r2" if task.regression else "accuracy")
     train, test, folds = task.splits(seed)
-    X, y = task.X.iloc[train], task.y[train]
-    selector = selection.StrategicSelector(
+    answer = selection.recommend_selection(
         [task.learner(name) for name in models],
+        task.X.iloc[train],
+        task.y[train],
+        task.X.iloc[test],
+        task.y[test],
         [columns(names) for names in group] if group else None,
         min_correlation=min_correlation,
         attack=attacks[attack],
@@ -95,19 +97,16 @@ def select(
         max_fits=max_fits,
         n_jobs=jobs,
         random_state=seed,
-    ).fit(X, y)
-    defences = selection.compare_selections(
-        selector, X, y, task.X.iloc[test], task.y[test], budget=max_fits // 8
     )
 
     notes = task.notes if data else [_STORY]
-    alone = sum(len(members) == 1 for members in selector.groups_)
+    alone = sum(len(members) == 1 for members in answer.groups)
     if alone and not (reach or max_groups):
         notes.append(
             f"columns with no stand-in, which this attacker always hits: {alone}; "
             "--max-groups or --reach states a weaker attacker"
         )
-    solution = selector.solution_
+    solution = answer.solution
     report = {
         "rows": len(task.y),
         "test_rows": len(test),
@@ -117,18 +116,24 @@ def select(
         "attack": attack,
         "reward": reward,
         "notes": notes,
-        "groups": [task.X.columns[members].tolist() for members in selector.groups_],
+        "groups": [task.X.columns[members].tolist() for members in answer.groups],
         "strategy": [
-            {"probability": probability, "model": models[learner], "features": features}
-            for probability, learner, features in selector.to_frame().itertuples(index=False)
+            {
+                "probability": probability,
+                "model": models[learner] if features else "constant",
+                "features": features,
+            }
+            for probability, learner, features in answer.to_frame().itertuples(index=False)
         ],
         "solution": {
             name: getattr(solution, name)
             for name in ("method", "value", "lower", "upper", "proven", "dominant")
         },
-        "fits": selector.n_fits_,
-        "defences": defences.reset_index().to_dict("records"),
-        "best": defences["worst_case"].idxmax(),
+        "fits": answer.n_fits,
+        "defences": answer.defences.reset_index().to_dict("records"),
+        "best": answer.defences["worst_case"].idxmax(),
+        "recommended": answer.name,
+        "advice": answer.advice,
     }
     if as_json:
         print(json.dumps(report, indent=2, allow_nan=False))
@@ -168,30 +173,31 @@ def _show(report: dict[str, Any], verdict: str) -> None:
     groups += [["each alone", ", ".join(alone)]] if alone else []
     table("Groups", ["group", "columns"], groups, _SHOWN_GROUPS)
 
+    def listed(features: list[str]) -> str:
+        dropped = [name for names in report["groups"] for name in names if name not in features]
+        if len(dropped) < len(features):
+            return f"all but {', '.join(dropped)}" if dropped else "all"
+        return ", ".join(features) or "none"
+
     choices = [
-        [
-            f"{choice['probability']:.3f}",
-            choice["model"],
-            ", ".join(name for name in choice["features"] if name not in alone) or "all",
-        ]
+        [f"{choice['probability']:.3f}", choice["model"], listed(choice["features"])]
         for choice in report["strategy"]
     ]
-    picks = "columns, beside those alone" if alone and shared else "columns"
-    table("Mixed strategy", ["chance", "model", picks], choices, _SHOWN_CHOICES)
-    say(f"On the training folds: {verdict}")
+    title = "Recommended: {recommended}".format(**report)
+    table(title, ["chance", "model", "columns"], choices, _SHOWN_CHOICES)
+    say(f"The game on the validation folds: {verdict}")
 
     defences = [
         [
             row["defence"],
+            f"{row['validation']:.3f}",
             f"{row['clean']:.3f}",
             f"{row['worst_case']:.3f} ± {row['error']:.3f}",
-            "all tried" if row["exact"] else "the worst found",
+            "all tried" if row["exact"] else "worst found",
         ]
         for row in report["defences"]
     ]
     title = "Held-out {scoring} under the {attack} attack".format(**report)
-    table(title, ["defence", "no attack", "worst case ± s.e.", "attacks"], defences, len(defences))
-    best, second = sorted(report["defences"], key=lambda row: -row["worst_case"])[:2]
-    close = best["worst_case"] - second["worst_case"] < 2 * hypot(best["error"], second["error"])
-    caveat = f", but within sampling error of {second['defence']}" if close else ""
-    say(f"Best worst case: {best['defence']}{caveat}")
+    headers = ["defence", "in validation", "no attack", "worst case ± s.e.", "attacks"]
+    table(title, headers, defences, len(defences))
+    say(report["advice"])

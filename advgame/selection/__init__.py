@@ -6,6 +6,7 @@ from advgame.selection.encoding import TableEncoder
 from advgame.selection.game import SelectionGame
 from advgame.selection.groups import correlated_groups
 from advgame.selection.poisoning import OneFeatureAttack, mirroring_attack, squaring_attack
+from advgame.selection.recommendation import Recommendation, recommend_selection
 from advgame.selection.rewards import Outcome
 from advgame.selection.selector import Observation, StrategicSelector
 from advgame.selection.solution import Solution
@@ -18,6 +19,7 @@ __all__ = [
     "Observation",
     "OneFeatureAttack",
     "Outcome",
+    "Recommendation",
     "SelectionGame",
     "Solution",
     "StrategicSelector",
@@ -28,6 +30,7 @@ __all__ = [
     "expected_hits",
     "mirroring_attack",
     "partition_game",
+    "recommend_selection",
     "squaring_attack",
     "synthetic_benefits",
 ]

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from advgame.core.arrays import Indices
+from advgame.core.arrays import Floats, Indices
 from advgame.core.instances import take
 from advgame.selection.game import SelectionGame
 from advgame.selection.groups import Table
-from advgame.selection.measurement import MeasuredPayoffs, Trial, take_columns
+from advgame.selection.measurement import MeasuredPayoffs, Trial
 from advgame.selection.selector import StrategicSelector
 from advgame.selection.strategies import Mix, Strategy
 from advgame.selection.tables import checked_rows
@@ -56,7 +56,7 @@ def compare_selections(
     responding = selector.solution_.method == "best response"
     defences: dict[str, Mix] = {
         "best response" if responding else "equilibrium": selector.solution_.mix,
-        "uniform play": _uniform_play(game, rng),
+        "uniform play": uniform_play(game, rng),
         "best fixed choice": {fixed: 1.0},
         "all features": {Strategy(tuple(range(selector.n_features_in_)), fixed.kind): 1.0},
     }
@@ -73,10 +73,10 @@ def compare_selections(
             attack = {r.strategy: chance for r, chance in zip(replies, game.prior, strict=True)}
             sampled = name == "uniform play" and game.choices.size > _LISTED_CHOICES
             if sampled:  # the attacker knows the rule, not the sample that stands in for it
-                mix = _uniform_play(game, rng)
+                mix = uniform_play(game, rng)
             chances = list(mix.values())
             quality = payoffs.matrix(list(mix), list(attack)) @ game.prior
-            variance = _jackknife_variance(payoffs, mix, attack, block)
+            variance = np.sum(jackknife(payoffs, mix, attack, [block]) ** 2)
             rows[name] = {
                 "clean": payoffs.matrix(list(mix), [Strategy(())])[:, 0] @ chances,
                 "worst_case": quality @ chances,
@@ -86,25 +86,37 @@ def compare_selections(
     return pd.DataFrame.from_dict(rows, orient="index")[::-1].rename_axis("defence")
 
 
-def _uniform_play(game: SelectionGame, rng: np.random.Generator) -> Mix:
-    if game.choices.size <= _LISTED_CHOICES:
+def uniform_play(
+    game: SelectionGame,
+    rng: np.random.Generator,
+    listed: int = _LISTED_CHOICES,
+    sampled: int = _SAMPLED_CHOICES,
+) -> Mix:
+    """One column of each group at random; beyond `listed` choices, `sampled` stand in for all."""
+    if game.choices.size <= listed:
         return dict.fromkeys(game.choices, 1 / game.choices.size)
-    counts = Counter(game.choices.sample(_SAMPLED_CHOICES, rng))
-    return {choice: count / _SAMPLED_CHOICES for choice, count in counts.items()}
+    counts = Counter(game.choices.sample(sampled, rng))
+    return {choice: count / sampled for choice, count in counts.items()}
 
 
-def _jackknife_variance(payoffs: MeasuredPayoffs, mix: Mix, attack: Mix, block: Indices) -> float:
-    """The variance over test sets, from leaving out each block of rows; it suits any score."""
+def jackknife(payoffs: MeasuredPayoffs, mix: Mix, attack: Mix, blocks: list[Indices]) -> Floats:
+    """How leaving out each block of each fold's test rows moves the quality; it suits any score.
+
+    The squares add up to the variance over test sets. Two defences' differences are paired.
+    """
     weights: dict[Trial, float] = defaultdict(float)
     for choice, chance in mix.items():
         for tampering, prior in attack.items():
             weights[Trial.of(choice, tampering)] += chance * prior
-    (fold,), blocks = payoffs.folds, np.unique(block)
-    kept = [np.flatnonzero(block != b) for b in blocks]
-    estimates = np.zeros(len(blocks))
-    for trial, weight in weights.items():
-        model = fold.train(payoffs.learners, trial)
-        X = take_columns(fold.X_test, trial.choice.features)
-        scores = [payoffs.scorer(model, take(X, rows), fold.y_test[rows]) for rows in kept]
-        estimates += weight * np.array(scores)
-    return float((len(blocks) - 1) * estimates.var())
+    deviations = []
+    for fold, block in zip(payoffs.folds, blocks, strict=True):
+        kept = [np.flatnonzero(block != b) for b in np.unique(block)]
+        if len(kept) == 1:  # nothing can be left out
+            kept = [np.arange(len(block))]
+        estimates = np.zeros(len(kept))
+        for trial, weight in weights.items():
+            model, X = fold.train(payoffs.learners, trial), fold.test_rows(trial)
+            scores = [payoffs.scorer(model, take(X, rows), fold.y_test[rows]) for rows in kept]
+            estimates += weight * np.array(scores)
+        deviations.append((estimates - estimates.mean()) * np.sqrt(1 - 1 / len(kept)))
+    return np.concatenate(deviations) / len(blocks)

@@ -15,8 +15,8 @@ from sklearn import config_context
 from sklearn.base import clone
 from sklearn.utils.parallel import Parallel, delayed
 
-from advgame.core.arrays import Values
-from advgame.core.instances import column
+from advgame.core.arrays import Indices, Values
+from advgame.core.instances import column, take
 from advgame.selection.payoffs import Payoffs, finite
 from advgame.selection.poisoning import Attack
 from advgame.selection.rewards import Outcome, Reward
@@ -30,6 +30,17 @@ _TRIALS_PER_JOB = 32
 def take_columns(X: Any, positions: Sequence[int]) -> Any:
     """Columns of an array, a sparse matrix or a DataFrame."""
     return X[:, list(positions)].tocsr() if sparse.issparse(X) else X.take(list(positions), axis=1)
+
+
+def answer_rows(
+    models: Sequence[Any], choices: Sequence[Strategy], drawn: Indices, X: Any, method: str
+) -> Values:
+    """Each row's answer from `method` of the model that was `drawn` for it."""
+    answers = []
+    for i in np.unique(drawn):
+        rows = take_columns(take(X, np.flatnonzero(drawn == i)), choices[i].features)
+        answers.append(getattr(models[i], method)(rows))
+    return np.concatenate(answers)[np.argsort(np.argsort(drawn, kind="stable"))]
 
 
 class Trial(NamedTuple):
@@ -88,14 +99,17 @@ class Fold:
         joined = pd.concat([*_columns(X), *copies], axis=1).copy()  # the copy gathers the columns
         return cls(joined if isinstance(X, pd.DataFrame) else joined.to_numpy(), y, *test)
 
-    def train(self, learners: Sequence[Any], trial: Trial) -> Any:
+    def columns(self, trial: Trial) -> list[int]:
+        """The positions in `X_train` that the trial learns from."""
         shift, hit = self.X_test.shape[1] * (1 + trial.attacker), set(trial.hits)
-        columns = [feature + shift * (feature in hit) for feature in trial.choice.features]
-        X = take_columns(self.X_train, columns)
+        return [feature + shift * (feature in hit) for feature in trial.choice.features]
+
+    def train(self, learners: Sequence[Any], trial: Trial) -> Any:
+        X = take_columns(self.X_train, self.columns(trial))
         return clone(learners[trial.choice.kind]).fit(X, self.y_train)
 
-    def score(self, model: Any, choice: Strategy, scorer: Scorer) -> float:
-        return scorer(model, take_columns(self.X_test, choice.features), self.y_test)
+    def test_rows(self, trial: Trial) -> Any:
+        return take_columns(self.X_test, trial.choice.features)
 
 
 def _columns(X: Any) -> Iterator[pd.Series]:
@@ -122,7 +136,9 @@ def _run(
     trials: Sequence[Trial], learners: Sequence[Any], folds: Sequence[Fold], scorer: Scorer
 ) -> list[Quality]:
     def measure(trial: Trial) -> Quality:
-        return Quality.of([f.score(f.train(learners, trial), trial.choice, scorer) for f in folds])
+        return Quality.of(
+            [scorer(f.train(learners, trial), f.test_rows(trial), f.y_test) for f in folds]
+        )
 
     first = measure(trials[0])
     # The first trial has vetted the parameters, and repeating that is much of a small fit.
@@ -185,3 +201,13 @@ class MeasuredPayoffs(Payoffs):
     def _quality(self, trial: Trial) -> float:
         correction = self.corrections.get(trial, 0) + self.corrections.get(trial.choice, 0)
         return float(self.known[trial].mean + correction)
+
+
+class QualityPayoffs(MeasuredPayoffs):
+    """Quality under attack, which needs no fit on clean data beside it."""
+
+    def _needs(self, choice: Strategy, tampering: Strategy) -> Iterable[Hashable]:
+        return [Trial.of(choice, tampering)]
+
+    def _payoff(self, choice: Strategy, tampering: Strategy) -> float:
+        return finite(self._quality(Trial.of(choice, tampering)), choice, tampering)

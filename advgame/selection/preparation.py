@@ -9,7 +9,6 @@ import pandas as pd
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.linear_model import LogisticRegression, Ridge
-from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, SVR
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
@@ -18,7 +17,6 @@ from advgame.core.arrays import Indices, Values
 from advgame.core.names import require_known
 from advgame.files import find_column, fold_rows, split_rows
 from advgame.files.names import listing
-from advgame.selection.encoding import TableEncoder
 
 _MOST_NUMBERED_CLASSES = 20
 _SMALLEST_STRATUM = 6
@@ -88,9 +86,9 @@ class Task:
         return train, test, fold_rows(self.X.iloc[train], strata[train], 3, random_state=seed)
 
     def learner(self, name: str) -> Any:
-        """The pipeline of this name, for any subset of the columns."""
+        """The estimator of this name, for encoded columns."""
         require_known(name, _LEARNERS, "model")
-        return make_pipeline(TableEncoder(), _LEARNERS[name][self.regression])
+        return _LEARNERS[name][self.regression]
 
 
 def _is_identifier(column: pd.Series) -> bool:

@@ -17,12 +17,11 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from advgame.core.arrays import Floats, Indices, Values
-from advgame.core.instances import take
 from advgame.selection.additive import partition_game
 from advgame.selection.draws import draw_rows, seed_from, seeded
 from advgame.selection.game import SelectionGame
 from advgame.selection.groups import Columns, Table, correlated_groups
-from advgame.selection.measurement import Fold, MeasuredPayoffs, Scorer, take_columns
+from advgame.selection.measurement import Fold, MeasuredPayoffs, Scorer, answer_rows, take_columns
 from advgame.selection.payoffs import check_budget
 from advgame.selection.poisoning import Attack, OneFeatureAttack
 from advgame.selection.rewards import Reward, named_reward
@@ -255,12 +254,7 @@ class StrategicSelector(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc
 
     def _answer(self, method: str, X: Table) -> Values:
         X = checked_table(self, X)
-        drawn = self._draw(X)
-        answers = []
-        for i in np.unique(drawn):
-            rows = take_columns(take(X, np.flatnonzero(drawn == i)), self.choices_[i].features)
-            answers.append(getattr(self.estimators_[i], method)(rows))
-        return np.concatenate(answers)[np.argsort(np.argsort(drawn, kind="stable"))]
+        return answer_rows(self.estimators_, self.choices_, self._draw(X), X, method)
 
     def _names(self) -> list[Hashable]:
         return list(getattr(self, "feature_names_in_", range(self.n_features_in_)))

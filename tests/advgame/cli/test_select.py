@@ -7,7 +7,7 @@ import pytest
 from advgame.cli import main
 from advgame.selection.preparation import Task
 
-DEFENCES = ["equilibrium", "uniform play", "best fixed choice", "all features"]
+DEFENCES = ["equilibrium", "uniform play", "best fixed choice", "all features", "constant"]
 
 
 @pytest.fixture
@@ -49,7 +49,7 @@ def test_a_messy_table_with_many_classes(run):
     assert sum(choice["probability"] for choice in report["strategy"]) == pytest.approx(1)
     worst = {row["defence"]: row["worst_case"] for row in report["defences"]}
     assert list(worst) == DEFENCES
-    assert worst["equilibrium"] > worst["best fixed choice"]
+    assert worst[report["recommended"]] == max(worst.values()) > worst["constant"]
     assert report["best"] == max(worst, key=worst.get)
 
 
