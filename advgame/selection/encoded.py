@@ -49,7 +49,9 @@ class EncodedFold(Fold):
         if not X.shape[1]:
             return constant_like(learner).fit(X, self.y_train)
         # A weight is the same as copies for these; not so for a leaf's size or a bootstrap.
-        if type(learner) not in (LogisticRegression, Ridge) or getattr(learner, "class_weight", 0):
+        if type(learner) not in (LogisticRegression, Ridge) or getattr(
+            learner, "class_weight", None
+        ):
             return clone(learner).fit(X, self.y_train)
         keys = self._hashes[self.columns(trial)].sum(axis=0) + self._label_hashes
         _, rows, copies = np.unique(keys, return_index=True, return_counts=True)

@@ -108,7 +108,7 @@ def recommend_selection(
     """Choose the columns to learn from when the training rows may be tampered with.
 
     The learner takes any members of each group, so all features, uniform play and a constant are
-    among its strategies. The simplest defence within a standard error of the best on the `cv`
+    among its strategies. The simplest defence within sampling error of the best on the `cv`
     folds is chosen. The test rows only measure it.
 
     Parameters
@@ -218,12 +218,15 @@ def recommend_selection(
 
 
 def _simplest_of_the_best(standings: dict[str, Standing]) -> str:
-    def close(mine: Standing, other: Standing) -> bool:
+    def close(name: str, rival: str) -> bool:
+        mine, other = standings[name], standings[rival]
         # A sample of uniform play is deployed as it is, so its luck earns it no more slack.
         error = np.linalg.norm(mine.deviations - other.deviations)
-        return bool(other.worst_case - mine.worst_case <= error + 1e-12)
+        # The search fitted its strategies to these folds, so they must lead by more.
+        errors = 2 if name in _BASELINES and rival not in _BASELINES else 1
+        return bool(other.worst_case - mine.worst_case <= errors * error + 1e-12)
 
-    return next(n for n in _ADVICE if all(close(standings[n], s) for s in standings.values()))
+    return next(name for name in _ADVICE if all(close(name, rival) for rival in standings))
 
 
 def _confirmation(name: str, standings: dict[str, Standing]) -> str:
