@@ -53,6 +53,8 @@ def _search_structure(target: Model, threat: Threat, options: Options) -> Choice
         require_columnwise(target.steps)
         return _TableChoice(target, threat, options)
     if not (texts := find_text_inputs(target, options.text_column)):
+        if target.reads_texts:
+            raise refuse(target.steps[0], "it is not followed by a vectoriser that can be read")
         return _search_counts(target, threat, options)
     if (
         len(texts) == 1

@@ -73,7 +73,7 @@ def audit(
     subject = read_subject(data, model, threat, labels, reading, utilities, test_size, seed)
     ranges = reading.read_reference(subject.model, reference, labels.text)
     report = subject.audit(
-        utilities=utilities,
+        utilities=payoffs.utilities(subject.model.utilities),
         max_budget=max_budget,
         locks=locks,
         examples=examples,

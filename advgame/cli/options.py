@@ -162,17 +162,20 @@ class ThreatChoice:
 @dataclass(frozen=True)
 class Payoffs:
     values: Annotated[
-        str,
+        str | None,
         _game(
             "--utilities",
-            help="The worth of a true and a false positive, then a false and a true negative.",
+            help="The worth of a true and a false positive, then a false and a true negative. "
+            "By default a model file's own, or else 1,-10,-1,1.",
             metavar="TP,FP,FN,TN",
         ),
-    ] = "1,-10,-1,1"
+    ] = None
 
-    def utilities(self) -> "Utilities":
+    def utilities(self, remembered: "Utilities | None" = None) -> "Utilities":
         from advgame.core.utilities import Utilities
 
+        if self.values is None:
+            return remembered or Utilities(1.0, -10.0, -1.0, 1.0)
         try:
             caught, blocked, missed, delivered = map(float, self.values.split(","))
         except ValueError:

@@ -1,6 +1,5 @@
 """The text of mail: plain files, raw MIME messages and mbox."""
 
-import html
 import re
 from collections.abc import Iterator
 from email.errors import HeaderParseError
@@ -12,6 +11,7 @@ from typing import IO, Any
 from advgame.files import limits
 from advgame.files.decoding import decode, decode_file
 from advgame.files.entries import Entry
+from advgame.files.markup import html_text
 
 _ENVELOPE = re.compile(rb"From \S+ .*\d\d:\d\d")
 _HEADER_BLOCK = re.compile(rb"(?:From .*\n)?(?:[!-9;-~]++:.*\n?(?:[ \t].*\n?)*+)*+")
@@ -19,11 +19,6 @@ _MAIL_HEADER = re.compile(
     rb"^(?:from|to|date|received|return-path|message-id|mime-version|content-[a-z-]+):", re.I | re.M
 )
 _QUOTED_FROM = re.compile(rb"^>(>*From )", re.M)
-# Each pattern consumes what it scans, so hostile markup costs linear time.
-_INVISIBLE = re.compile(r"<(script|style)\b.*?(?:</\1\s*>|\Z)|<!--.*?(?:-->|\Z)", re.I | re.S)
-_INLINE_TAG = re.compile(r"</?(?:b|i|u|em|strong|font|span)\b[^<>]*+>", re.I)
-_TAG = re.compile(r"<[a-zA-Z/!?][^<>]*+>")
-_LONG_REFERENCE = re.compile(r"&#0*+(\d{0,8})\d*+")
 _BOM = b"\xef\xbb\xbf"
 _PEEK = 4096
 
@@ -158,7 +153,5 @@ def _part_text(part: Message, encoding: str | None) -> str:
     data = payload if isinstance(payload, bytes) else b""
     text = _decode_part(data, part.get_content_charset(), encoding).replace("\r\n", "\n")
     if part.get_content_subtype() == "html":
-        visible = _TAG.sub(" ", _INLINE_TAG.sub("", _INVISIBLE.sub("", text)))
-        # html.unescape raises on a character number of thousands of digits.
-        text = html.unescape(_LONG_REFERENCE.sub(r"&#\1", visible))
+        text = html_text(text)
     return text.rstrip()

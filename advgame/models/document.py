@@ -1,6 +1,7 @@
 """The model file. It holds words and numbers, never the state of Python objects."""
 
 from contextlib import suppress
+from dataclasses import asdict
 from typing import Any, Literal
 
 import numpy as np
@@ -9,17 +10,23 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from advgame.aware import AdversaryAwareClassifier
 from advgame.core.labels import malicious_index
 from advgame.core.schema import Schema, plain
+from advgame.core.utilities import Utilities, read_utilities
 from advgame.hardened import HardenedClassifier
 from advgame.models.recipes import Scenario
 from advgame.models.saved import SavedModel
-from advgame.models.steps import Classifier, Features, classifier_keys, features_keys, unsupported
+from advgame.models.steps import Classifier, Features, classifier_keys, features_keys
+from advgame.models.text_steps import unsupported
+from advgame.normalising import TextNormaliser
+from advgame.scores.wrappers import own_setting
 from advgame.threats import AddWords, Threat
 from advgame.threats.file import build_threat, threat_keys
 from advgame.threats.moves import DEFAULT_REWARD
 from advgame.threats.schema import ThreatSchema
 
 FORMAT = "advgame-model"
-VERSION = 1
+VERSION = 2
+# Each version only adds keys that have defaults, so one schema reads them all.
+_READABLE = range(1, VERSION + 1)
 
 
 class _Scenario(Schema):
@@ -36,6 +43,10 @@ class _Aware(Schema):
     background: dict[str, Any]
 
 
+class _Normaliser(Schema):
+    segment: bool
+
+
 class _ModelFile(Schema):
     format: str
     version: int
@@ -44,6 +55,8 @@ class _ModelFile(Schema):
     class_names: list[Any]
     scenario: _Scenario | None
     aware: _Aware | None
+    utilities: dict[str, float] | None = None
+    normaliser: _Normaliser | None = None
     features: Features
     classifier: Classifier
 
@@ -57,7 +70,14 @@ class _ModelFile(Schema):
         width = len(features.get_feature_names_out())
         classifier = self.classifier.build(classes, width, codes)
         classifier.classes_, classifier.n_features_in_ = classes, width
-        model, scenario = make_pipeline(features, classifier), None
+        if self.normaliser and self.features.kind == "table":
+            raise ValueError("a normaliser reads texts, not a table")
+        first = [TextNormaliser(self.normaliser.segment)] if self.normaliser else []
+        model, scenario = make_pipeline(*first, features, classifier), None
+        utilities = None if self.utilities is None else Utilities(**self.utilities)
+        if utilities and own_setting(classifier, "utilities") is None:
+            # `audit` is given only the estimator, and looks for them there.
+            classifier.utilities = utilities
         pos_label = classes.tolist()[self.malicious]
         if stated := self.scenario:
             scenario = Scenario(build_threat(stated.threat), stated.reward, stated.name)
@@ -68,17 +88,17 @@ class _ModelFile(Schema):
                 model, scenario.threat, scenario.reward, pos_label=pos_label, **self.aware.stated()
             )
         legitimate, malicious = map(str, self.class_names)
-        return SavedModel(model, pos_label, (legitimate, malicious), scenario)
+        return SavedModel(model, pos_label, (legitimate, malicious), scenario, utilities)
 
 
 def from_document(document: object) -> SavedModel:
     """The model in a parsed file, after checking all of it."""
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise ValueError("not a model file from `advgame train`")
-    if document.get("version") != VERSION:
+    if document.get("version") not in _READABLE:
         raise ValueError(
             f"the model file has format version {document.get('version')!r}, and this advgame "
-            f"reads version {VERSION}; upgrade advgame"
+            f"reads versions up to {VERSION}; upgrade advgame"
         )
     try:
         return _ModelFile.read(document).build()
@@ -104,8 +124,11 @@ def to_document(saved: SavedModel) -> dict[str, Any]:
         scenario = _scenario(name, given.threat, given.reward)
     if isinstance(model, AdversaryAwareClassifier | HardenedClassifier):
         model = model.estimator_
-    if not isinstance(model, Pipeline) or len(model) != 2:
-        raise unsupported("a model that is not a pipeline of two steps")
+    steps = _steps(model)
+    normaliser = steps.pop(0) if type(steps[0]) is TextNormaliser else None
+    if len(steps) != 2:
+        raise unsupported("a model that is not a pipeline of two steps, after any normaliser")
+    utilities = saved.utilities or own_setting(saved.estimator, "utilities")
     document = {
         "format": FORMAT,
         "version": VERSION,
@@ -114,10 +137,20 @@ def to_document(saved: SavedModel) -> dict[str, Any]:
         "class_names": list(saved.class_names),
         "scenario": scenario,
         "aware": aware,
-        "features": features_keys(model[0]),
-        "classifier": classifier_keys(model[1]),
+        "utilities": utilities
+        and {k: float(v) for k, v in asdict(read_utilities(utilities)).items()},
+        "normaliser": normaliser and {"segment": bool(normaliser.segment)},
+        "features": features_keys(steps[0]),
+        "classifier": classifier_keys(steps[1]),
     }
     return _ModelFile.read(document).model_dump(exclude_unset=True)
+
+
+def _steps(model: Any) -> list[Any]:
+    """The steps of `model`, with nested pipelines opened."""
+    if not isinstance(model, Pipeline):
+        return [model]
+    return [inner for _, step in model.steps for inner in _steps(step)]
 
 
 def _scenario(name: str, threat: Threat, reward: float | str | None) -> dict[str, Any]:

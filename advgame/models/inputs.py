@@ -13,6 +13,7 @@ from sklearn.pipeline import FeatureUnion
 from advgame.core.class_names import label_key
 from advgame.files.names import find_column, listing
 from advgame.models.command import CommandModel
+from advgame.normalising import TextNormaliser
 from advgame.scores.trees import find_reader, native_categories
 from advgame.scores.trees.boosters import is_xgboost
 from advgame.scores.wrappers import peel
@@ -28,7 +29,7 @@ def column_names(model: BaseEstimator) -> list[str] | None:
     first = _first_step(model)
     if isinstance(first, FeatureUnion):
         first = _first_step(first.transformer_list[0][1])
-    if isinstance(first, CountVectorizer | HashingVectorizer):
+    if isinstance(first, CountVectorizer | HashingVectorizer | TextNormaliser):
         return None
     return [str(name) for name in getattr(first, "feature_names_in_", [])]
 

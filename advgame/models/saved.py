@@ -14,6 +14,7 @@ from advgame.core.class_names import label_key
 from advgame.core.instances import take
 from advgame.core.labels import Label, malicious_index
 from advgame.core.progress import track
+from advgame.core.utilities import Utilities
 from advgame.files.names import listing
 from advgame.models import inputs
 from advgame.models.command import CommandModel
@@ -35,12 +36,14 @@ class SavedModel:
     pos_label : the malicious one of its classes.
     class_names : what users call the legitimate class, then the malicious one.
     scenario : the threat and the reward that it was trained for, if known.
+    utilities : what each outcome was worth in training, if known.
     """
 
     estimator: BaseEstimator
     pos_label: Label
     class_names: tuple[str, str]
     scenario: Scenario | None = None
+    utilities: Utilities | None = None
 
     @classmethod
     def of(cls, estimator: BaseEstimator, positive: Label = None) -> "SavedModel":

@@ -6,34 +6,16 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import Field, FiniteFloat, model_validator
 from sklearn.base import BaseEstimator
-from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
 
 from advgame.core.arrays import Floats, Values
 from advgame.core.labels import malicious_index
-from advgame.core.schema import Schema, plain
+from advgame.core.schema import Schema
 from advgame.core.table_encoding import Column, encoded_columns, table_encoder
 from advgame.core.utilities import Utilities, read_utilities
+from advgame.models.text_steps import Tfidf, Union, Words, text_keys, unsupported
 from advgame.naive_bayes import NaiveBayes
-
-_TRAINING_SETTINGS = ("max_df", "max_features", "min_df")
-
-
-class _Words(Schema):
-    kind: Literal["words"]
-    binary: bool
-    lowercase: bool
-    ngram_range: Annotated[list[int], Field(min_length=2, max_length=2)]
-    stop_words: list[str] | None
-    strip_accents: Literal["ascii", "unicode"] | None
-    vocabulary: list[str]
-
-    def build(self) -> tuple[BaseEstimator, list[int]]:
-        """The fitted step, and each column's number of codes if its output is ordinal."""
-        settings = self.stated() | {"ngram_range": tuple(self.ngram_range)}
-        del settings["kind"]
-        return CountVectorizer(**settings).fit([""]), []
 
 
 class _Column(Schema):
@@ -103,21 +85,14 @@ class _Bayes(Schema):
 
 
 # A new kind of step is a class above, a member of one of these, and a branch below.
-type Features = Annotated[_Words | _Table, Field(discriminator="kind")]
+type Features = Annotated[Words | Tfidf | Union | _Table, Field(discriminator="kind")]
 type Classifier = Annotated[_Linear | _Bayes, Field(discriminator="kind")]
 
 
 def features_keys(step: BaseEstimator) -> dict[str, Any]:
-    """What the file says of a pipeline's first step."""
-    if type(step) is CountVectorizer:
-        settings, usual = step.get_params(), CountVectorizer().get_params()
-        for name, value in settings.items():
-            is_kept = name in (*_Words.model_fields, *_TRAINING_SETTINGS) and not callable(value)
-            if not is_kept and value != usual[name]:
-                raise unsupported(f"a CountVectorizer with its own {name}")
-        settings |= {"kind": "words", "stop_words": sorted(step.get_stop_words() or []) or None}
-        kept = {name: plain(settings[name]) for name in _Words.model_fields}
-        return kept | {"vocabulary": step.get_feature_names_out().tolist()}
+    """What the file says of the step that makes a pipeline's features."""
+    if keys := text_keys(step):
+        return keys
     if isinstance(step, FrozenEstimator) and (encoded := encoded_columns(step.estimator)):
         columns = [{k: v for k, v in asdict(c).items() if v is not None} for c in encoded[0]]
         return {"kind": "table", "one_hot": encoded[1], "columns": columns}
@@ -137,10 +112,6 @@ def classifier_keys(step: BaseEstimator) -> dict[str, Any]:
             "log_probability": step.feature_log_prob_.tolist(),
         }
     raise unsupported(f"the classifier {type(step).__name__}")
-
-
-def unsupported(what: str) -> ValueError:
-    return ValueError(f"the model file cannot hold {what}; save it with skops instead")
 
 
 def _shaped(values: list[Any], shape: tuple[int, ...], what: str) -> Floats:

@@ -45,6 +45,7 @@ _TRUSTED_TYPES = frozenset(
         "advgame.measurement.selector.UtilitySelector",
         "advgame.models.unseen.WaryBayes",
         "advgame.models.unseen.WaryHardened",
+        "advgame.normalising.normaliser.TextNormaliser",
         "advgame.threats.words.Combined",
         "advgame.naive_bayes.NaiveBayes",
         "advgame.threats.feature_costs.FeatureCosts",
@@ -62,8 +63,8 @@ def save_model(model: SavedModel | BaseEstimator, path: str | os.PathLike[str]) 
 
     Parameters
     ----------
-    model : what `advgame train` makes, or any `CountVectorizer` followed by `NaiveBayes` or
-        `LogisticRegression`, plain, hardened or aware.
+    model : what `advgame train` makes, or counts or TF-IDF followed by `NaiveBayes` or
+        `LogisticRegression`: plain, hardened or aware, with or without a `TextNormaliser`.
     path : the file to write.
 
     Examples

@@ -22,6 +22,7 @@ from advgame.scores.steps import (
     Step,
     UnsupportedModelError,
     branches,
+    reads_texts,
     redefines,
     refuse,
     require_columnwise,
@@ -58,7 +59,9 @@ class OpaqueModel(Model):
 
     @property
     def vectorizers(self) -> list[Any]:
-        steps = walk(peel(self.estimator, through_defences=True)[:-1])
+        inside = peel(self.estimator, through_defences=True)[:-1]
+        # Peeling copies a vectoriser that follows a normaliser, and callers compare by identity.
+        steps = walk([*self.steps, *inside[len(self.steps) :]])
         return [step for _, step in steps if isinstance(step, VECTORIZERS)]
 
     @property
@@ -166,4 +169,4 @@ def read_opaque(model: Any, pos_label: Label, unread: str) -> OpaqueModel:
 def _reads_texts(step: Any) -> bool:
     if isinstance(step, FeatureUnion):
         return any(_reads_texts(branch[0][1]) for _, branch, _ in branches(step) if branch)
-    return isinstance(step, VECTORIZERS)
+    return reads_texts(step)

@@ -1,6 +1,7 @@
 """Which transformers keep columns apart."""
 
 from collections.abc import Iterable, Iterator
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,8 @@ from sklearn.impute import MissingIndicator, SimpleImputer
 from sklearn.pipeline import FeatureUnion, Pipeline
 
 from advgame.core.arrays import Effect, Values
+from advgame.normalising import TextNormaliser
+from advgame.normalising.merging import merge
 from advgame.scores.tracing import trace
 
 type Step = tuple[str, Any]
@@ -50,7 +53,10 @@ def refuse(step: Step, reason: str) -> UnsupportedModelError:
 
 
 def flatten(steps: Iterable[Step]) -> list[Step]:
-    """The transformers that act, in order, with nested pipelines opened."""
+    """The transformers that act, in order, with nested pipelines opened.
+
+    A `TextNormaliser` becomes part of the vectorisers that follow it.
+    """
     flat: list[Step] = []
     for name, step in steps:
         if isinstance(step, FrozenEstimator):
@@ -59,7 +65,33 @@ def flatten(steps: Iterable[Step]) -> list[Step]:
             flat += flatten(step.steps)
         elif step is not None and not isinstance(step, str) and not _is_identity(step):
             flat.append((name, step))
+    for at in reversed(range(len(flat) - 1)):
+        (_, first), (name, second) = flat[at : at + 2]
+        if _is_normaliser(first) and (merged := _normalising(first, second)) is not None:
+            flat[at : at + 2] = [(name, merged)]
     return flat
+
+
+def _is_normaliser(step: Any) -> bool:
+    return type(step) is TextNormaliser and not redefines(step, "transform", "normalise")
+
+
+def _normalising(normaliser: TextNormaliser, step: Any) -> Any:
+    """One step that does the work of both, or None."""
+    if redefines(step, "transform", "build_analyzer", "build_preprocessor", "decode"):
+        return None
+    if isinstance(step, VECTORIZERS):
+        prepares = step.input == "content" and not callable(step.analyzer)
+        return merge(normaliser, step) if prepares else None
+    if not (isinstance(step, FeatureUnion) and reads_texts(step)):
+        return None
+    union = copy(step)
+    union.transformer_list = [
+        (name, Pipeline([("normaliser", normaliser), ("rest", part)]))
+        for name, part in step.transformer_list
+        if part != "drop"
+    ]
+    return union
 
 
 def branches(transformer: Any) -> list[tuple[str, list[Step], Any]]:
@@ -93,10 +125,10 @@ def walk(steps: Iterable[Step]) -> Iterator[Step]:
 
 
 def reads_texts(step: Any) -> bool:
-    """Whether `step` is a vectoriser, or a FeatureUnion of them."""
+    """Whether `step` is a normaliser, a vectoriser, or a FeatureUnion of them."""
     if isinstance(step, FeatureUnion):
         return all(branch and reads_texts(branch[0][1]) for _, branch, _ in branches(step))
-    return isinstance(step, VECTORIZERS)
+    return isinstance(step, (*VECTORIZERS, TextNormaliser))
 
 
 def redefines(estimator: Any, *methods: str) -> bool:

@@ -50,7 +50,7 @@ def peel(estimator: Any, *, through_defences: bool = False) -> list[Step]:
     """The transformers that act on the input, in order, and then the classifier."""
     found = list(layers(estimator, through_defences=through_defences))
     pipelines = (layer for _, layer in found if isinstance(layer, Pipeline))
-    return [*(step for pipeline in pipelines for step in flatten(pipeline.steps[:-1])), found[-1]]
+    return [*flatten(step for pipeline in pipelines for step in pipeline.steps[:-1]), found[-1]]
 
 
 def own_setting(estimator: Any, name: str) -> Any:

@@ -93,7 +93,12 @@ class PlacedText:
         self.text, self.edits, self._batch, self._row = batch.texts[row], batch.edits, batch, row
         tokenizer, index = batch.reader.tokenizer, batch.reader.index
         found = list(tokenizer.locate(self.text))
-        self.is_located = [word for word, _, _ in found] == tokenizer(self.text)
+        self.is_located = [word for word, _, _ in found] == tokenizer(self.text) and all(
+            start < end for _, start, end in found
+        )
+        self.is_normal = tokenizer.normaliser is None or (
+            self.text.isascii() and tokenizer.normaliser.normalise(self.text) == self.text
+        )
         self.spans = {start: end for _, start, end in found}
         self._starts: dict[int, list[int]] = {}
         for word, start, _ in found:

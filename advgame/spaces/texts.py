@@ -46,7 +46,8 @@ class TextSpace(WordSpace):
         moves = list(respell_protected(threat, tokenizer.tokens_of).word_moves(words))
         edits = index_edits(moves, terms, repeat=repeat, tokenizer=tokenizer)
         # A custom tokeniser may reach a term by another spelling, or not split at spaces.
-        complete = tokenizer.is_default or (not splits and tokenizer.keeps_apart(terms))
+        is_plain = tokenizer.is_default and not (splits and tokenizer.normaliser)
+        complete = is_plain or (not splits and tokenizer.keeps_apart(terms))
         return cls(edits, complete, Reader(tokenizer, edits.lexicon), column)
 
     @cached_property
@@ -124,8 +125,13 @@ class TextBatch(WordBatch):
             rows, words = plan.row[made], edits.old[plan.edit[made]]
             spans = locate(self.texts, self.reader, self.occurrences, rows, words)
             firsts = zip(rows.tolist(), spans, plan.number[made].tolist(), strict=True)
-            written[shown] = [self.spelling(self.texts[r][a:b], n) for r, (a, b), n in firsts]
+            written[shown] = [self._shown(self.texts[r], a, b, n) for r, (a, b), n in firsts]
         return written
+
+    def _shown(self, text: str, start: int, end: int, choice: float) -> str:
+        if 0 < start == end:  # a pair of letters, parted by a space
+            return f"{text[start - 1]} {text[start]}"
+        return self.spelling(text[start:end], choice)
 
     def rewritten(
         self,

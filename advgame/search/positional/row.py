@@ -39,7 +39,9 @@ class RowAttack:
     def solve(self, budget: float, is_provable: bool) -> tuple[Move, float]:
         """The cheapest steps found under `budget`, if any, and a lower bound on their cost."""
         floor, beam = 0.0, self.beam
-        if is_provable and self._text.is_located:
+        # Terms of characters are bounded from the text as written, not from its normal form.
+        is_as_read = self._text.is_normal or not any(p.reads_characters for p in self._parts)
+        if is_provable and self._text.is_located and is_as_read:
             floor, steps = self._bound(budget)
             if floor >= budget:
                 return (), floor

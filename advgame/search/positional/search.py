@@ -41,9 +41,9 @@ class PositionalSearch(Search[PlacedSpace]):
         self.parts, self._by_words = parts, by_words
         self.unlisted_cost = space.unlisted_cost(1 if any(p.reads_characters for p in parts) else 2)
         # The bound takes every part to find the same words in a text.
-        readings = {(part.vectorizer.lowercase, part.vectorizer.strip_accents) for part in parts}
-        is_default = all(Tokenizer(part.vectorizer).is_default for part in parts)
-        self.is_provable = is_default and len(readings) == 1
+        tokenizers = [Tokenizer(part.vectorizer) for part in parts]
+        readings = {tokenizer.reading for tokenizer in tokenizers}
+        self.is_provable = all(t.is_default for t in tokenizers) and len(readings) == 1
 
     def on(self, space: PlacedSpace) -> Self:
         return type(self)(self.target, space, self.method, self.parts, self._by_words)

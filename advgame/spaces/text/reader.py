@@ -42,7 +42,7 @@ class Reader:
     def __init__(self, tokenizer: Tokenizer, lexicon: Sequence[str]) -> None:
         self.tokenizer = tokenizer
         self.lexicon = lexicon
-        self._scanner = Scanner(lexicon) if tokenizer.is_default else None
+        self._scanner = Scanner(lexicon, tokenizer.pattern) if tokenizer.is_default else None
 
     @cached_property
     def index(self) -> dict[str, int]:
@@ -62,8 +62,11 @@ class Reader:
     def spans(self, text: str, wanted: dict[int, int]) -> dict[int, list[tuple[int, int]]]:
         """Where the first `wanted[word]` occurrences of each word lie: the slow, general way."""
         spans: dict[int, list[tuple[int, int]]] = {word: [] for word in wanted}
+        missing = sum(wanted.values())
         for token, start, end in self.tokenizer.locate(text):
             word = self.index.get(token, -1)
             if word in spans and len(spans[word]) < wanted[word]:
                 spans[word].append((start, end))
+                if not (missing := missing - 1):
+                    break
         return spans

@@ -75,7 +75,8 @@ def splice(text: str, spans: list[tuple[int, int]], written: list[str]) -> str:
     pieces, done = [], 0
     for (start, end), word in sorted(zip(spans, written, strict=True)):
         if start >= 0:
-            pieces += [text[done:start], word]
+            # An empty span lies between two letters of a script without spaces.
+            pieces += [text[done:start], word if start < end else f" {word} " if word else " "]
             done = end
     return "".join([*pieces, text[done:]])
 

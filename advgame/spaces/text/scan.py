@@ -11,9 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from advgame.core.arrays import Flags, Indices
+from advgame.normalising.scripts import WORD_CHARACTER, WORD_PATTERN
 from solvers.jit import kernel
 
 DEFAULT_PATTERN = r"(?u)\b\w\w+\b"
+SCANNED_PATTERNS = (DEFAULT_PATTERN, WORD_PATTERN)
 
 type Codes = NDArray[np.uint32]
 
@@ -21,14 +23,16 @@ type Codes = NDArray[np.uint32]
 class Scanner:
     """Finds `words` among the runs of two or more word characters in texts."""
 
-    def __init__(self, words: Sequence[str]) -> None:
+    def __init__(self, words: Sequence[str], pattern: str = DEFAULT_PATTERN) -> None:
+        self._pattern = pattern
         self._codes, self._bounds = _encode(words)
         self._slots = _hash_words(self._codes, self._bounds)
 
     def scan(self, texts: Sequence[str]) -> tuple[Indices, NDArray[np.int32], NDArray[np.int32]]:
         """Each text's offset among the words found, each word's index, and where it starts."""
         codes, bounds = _encode(texts)
-        return _scan(codes, bounds, _word_characters(), self._codes, self._bounds, self._slots)
+        is_word = _word_characters(self._pattern)
+        return _scan(codes, bounds, is_word, self._codes, self._bounds, self._slots)
 
 
 def _encode(texts: Sequence[str]) -> tuple[Codes, Indices]:
@@ -39,10 +43,12 @@ def _encode(texts: Sequence[str]) -> tuple[Codes, Indices]:
 
 
 @cache
-def _word_characters() -> Flags:
-    """By code point, what `re` takes for \\w: the alphanumeric characters and the underscore."""
+def _word_characters(pattern: str) -> Flags:
+    """By code point, what `pattern` takes for part of a word."""
     table = np.strings.isalnum(np.arange(0x110000, dtype=np.uint32).view("U1"))
     table[ord("_")] = True
+    if pattern == WORD_PATTERN:
+        table[:0x10000] = [bool(WORD_CHARACTER.match(chr(code))) for code in range(0x10000)]
     return table
 
 

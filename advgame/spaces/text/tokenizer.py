@@ -8,8 +8,10 @@ import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from advgame.core.arrays import Flags
+from advgame.normalising.merging import NormalisingPreprocessor
 from advgame.scores.steps import redefines
-from advgame.spaces.text.scan import DEFAULT_PATTERN
+from advgame.spaces.text.disguised import stretches
+from advgame.spaces.text.scan import SCANNED_PATTERNS
 
 _WORDS_AT_ONCE = 1000
 
@@ -32,13 +34,26 @@ class Tokenizer:
         )
         pattern = vectorizer.token_pattern if by_pattern else r"\w+"
         self._candidates = re.compile(pattern, re.IGNORECASE if vectorizer.lowercase else 0)
-        prepares = vectorizer.preprocessor or redefines(vectorizer, "build_preprocessor")
-        self.is_default: bool = by_pattern and pattern == DEFAULT_PATTERN and not prepares
+        self.pattern: str = pattern
+        given = vectorizer.preprocessor
+        merged = given if isinstance(given, NormalisingPreprocessor) else None
+        self.normaliser = merged.normaliser if merged else None
+        self._own_preprocess = merged.own if merged else self.preprocess
+        prepares = (merged.is_custom if merged else given) or redefines(
+            vectorizer, "build_preprocessor"
+        )
+        self.is_default: bool = by_pattern and pattern in SCANNED_PATTERNS and not prepares
 
     def __call__(self, text: str) -> list[str]:
         if self._tokenize is None:
             return list(self._vectorizer.build_analyzer()(text))
         return list(self._tokenize(self.preprocess(text)))
+
+    @property
+    def reading(self) -> tuple[object, ...]:
+        """The settings on which default tokenizers must agree to find the same words."""
+        segment = self.normaliser and self.normaliser.segment
+        return self._vectorizer.lowercase, self._vectorizer.strip_accents, self.pattern, segment
 
     def kept(self, text: str) -> list[str]:
         """The tokens that are not stop words."""
@@ -75,10 +90,32 @@ class Tokenizer:
 
     def keeps_positions(self, text: str, preprocessed: str) -> bool:
         """Whether a default tokenizer finds each word at its position in the original."""
-        return len(text) == len(preprocessed) and (text.isascii() or not self._moves_characters)
+        if len(text) != len(preprocessed):
+            return False
+        if text.isascii():
+            return True
+        is_normal = self.normaliser is None or preprocessed == self._own_preprocess(text)
+        return is_normal and not self._moves_characters
 
     def locate(self, text: str) -> Iterator[tuple[str, int, int]]:
-        """Each token that a stretch of `text` gives on its own, with the stretch's ends."""
-        for match in self._candidates.finditer(text):
+        """Each token that a stretch of `text` gives on its own, with the stretch's ends.
+
+        Pairs of letters overlap, so a pair gets the empty stretch between its two: a space there
+        removes that pair and no other.
+        """
+        if self.normaliser is None or (text.isascii() and self.normaliser.normalise(text) == text):
+            yield from self._locate_plain(text, 0, len(text))
+            return
+        read: dict[str, list[str]] = {}
+        for start, end, middle in stretches(text, self.normaliser):
+            if (written := text[start:end]) not in read:
+                read[written] = self(written)
+            if len(tokens := read[written]) == 1:
+                yield (tokens[0], start, end) if middle is None else (tokens[0], middle, middle)
+            elif tokens:
+                yield from self._locate_plain(text, start, end)
+
+    def _locate_plain(self, text: str, start: int, end: int) -> Iterator[tuple[str, int, int]]:
+        for match in self._candidates.finditer(text, start, end):
             if len(tokens := self(match.group())) == 1:
                 yield tokens[0], *match.span(self._candidates.groups)

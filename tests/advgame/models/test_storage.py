@@ -83,7 +83,7 @@ def test_a_version_1_file_still_loads():
 @pytest.mark.parametrize(
     ("keys", "value", "message"),
     [
-        (["version"], 2, "version 2.*upgrade"),
+        (["version"], 3, "version 3.*upgrade"),
         (["format"], "other", "not a model file"),
         (["classes"], [1], "two labels"),
         (["malicious"], -1, "0 or 1"),
