@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from advgame.models import load_model as load_model
     from advgame.models import save_model as save_model
     from advgame.naive_bayes import NaiveBayes as NaiveBayes
+    from advgame.normalising import FragmentVectorizer as FragmentVectorizer
     from advgame.normalising import TextNormaliser as TextNormaliser
     from advgame.repeated import play_repeated_game as play_repeated_game
     from advgame.repeated import plot_repeated_game as plot_repeated_game
@@ -53,6 +54,7 @@ _HOME = {
     "load_model": "models",
     "save_model": "models",
     "NaiveBayes": "naive_bayes",
+    "FragmentVectorizer": "normalising",
     "TextNormaliser": "normalising",
     "play_repeated_game": "repeated",
     "plot_repeated_game": "repeated",
