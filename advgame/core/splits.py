@@ -47,7 +47,7 @@ def fold_rows(
 
 def _assign(instances: Any, labels: ArrayLike | None, edges: Floats, seed: int | None) -> Indices:
     """Each row's part, where part k ends at the share `edges[k]` of every class."""
-    group = _duplicate_groups(instances)
+    group = duplicate_groups(instances)
     if labels is None:
         labels = np.zeros(len(group))
     classes, names = pd.factorize(np.asarray(labels), use_na_sentinel=False)
@@ -80,7 +80,7 @@ def _assign(instances: Any, labels: ArrayLike | None, edges: Floats, seed: int |
     return part[group]
 
 
-def _duplicate_groups(instances: Any) -> Indices:
+def duplicate_groups(instances: Any) -> Indices:
     """A number for each row, from 0 in order of appearance, that its copies share."""
     if sparse.issparse(instances):
         matrix = sparse.csr_array(instances, copy=True)

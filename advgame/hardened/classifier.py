@@ -10,18 +10,23 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
 from sklearn.utils import get_tags
 from sklearn.utils.metaestimators import available_if
-from sklearn.utils.validation import check_is_fitted, column_or_1d
+from sklearn.utils.validation import _check_sample_weight, check_is_fitted, column_or_1d
 
 from advgame.adversary import Adversary
-from advgame.core.arrays import Floats, Values
+from advgame.core.arrays import Flags, Floats, Values
 from advgame.core.instances import own_copy, take
 from advgame.core.labels import read_labels
 from advgame.core.utilities import Utilities, read_utilities
+from advgame.hardened.boosting import is_boosting, without_early_stopping
+from advgame.hardened.threshold import Goal
+from advgame.hardened.trees import TreeTrainer
+from advgame.scores.wrappers import layers
+from sklearn.pipeline import Pipeline
 from advgame.hardened.columns import column_problem
 from advgame.hardened.linear import require_linear, set_weights
 from advgame.hardened.tuning import make_folds, tune
 from advgame.hardened.words import word_problem
-from advgame.scores import read_model
+from advgame.scores import UnsupportedModelError, read_model
 from advgame.spaces.tables import TableSpace
 from advgame.threats import FeatureCosts, TableThreat, TextThreat, Threat
 
@@ -30,18 +35,45 @@ def _estimator_has(method: str) -> Any:
     return available_if(lambda self: hasattr(getattr(self, "estimator_", self.estimator), method))
 
 
+def read_weights(sample_weight: ArrayLike | None, malicious: Flags) -> Floats | None:
+    """The weights, scaled to a mean of 1 so that their unit does not change the penalty."""
+    if sample_weight is None:
+        return None
+    weight = _check_sample_weight(sample_weight, malicious, dtype=np.float64, ensure_non_negative=True)
+    if not (weight[malicious].any() and weight[~malicious].any()):
+        raise ValueError("each class needs a row whose weight is above zero")
+    return np.asarray(weight / weight.mean())
+
+
+def _ending_in(model: Any, booster: Any) -> Any:
+    """`model`, with its steps shared, and `booster` in place of its classifier."""
+    if isinstance(model, Pipeline):
+        name, last = model.steps[-1]
+        return Pipeline([*model.steps[:-1], (name, _ending_in(last, booster))])
+    if not is_boosting(model):
+        raise UnsupportedModelError(
+            f"cannot harden trees inside {type(model).__name__}; give them alone or in a pipeline"
+        )
+    return booster
+
+
 class HardenedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
-    """Trains a linear model for its utility against an attacker who knows the weights.
+    """Trains a linear model or boosted trees for their utility against an informed attacker.
 
     Parameters
     ----------
     estimator : a linear classifier, alone or at the end of a pipeline. Its transformers are
         fitted as usual. Its weights are replaced, so its own loss and penalty have no effect.
+        Or, for a table, the boosting class of XGBoost, LightGBM or scikit-learn, whose own
+        parameters set the number and the shape of the trees.
     threat : what the attacker may change, and at what cost.
     reward : what an evasion is worth; it must cost strictly less. A number or a column's name.
         By default the threat's own reward, or else 20.
     utilities : the worth of each outcome; by default both errors cost the same.
-    strength : the weight of the penalty on the weights, or several to choose among.
+    false_positive_rate : if given, the threshold blocks at most this share of the held-out
+        innocent rows, whatever the utilities.
+    strength : the weight of the penalty on a linear model's weights, or several to choose among.
+    rounds : how many times the attacker replies while trees grow.
     cv : the number of folds on which the strength and the threshold are chosen.
     pos_label : the malicious class; by default as `Adversary` chooses it.
     feature_names : the words or names of a bare matrix's columns.
@@ -51,7 +83,7 @@ class HardenedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  #
     ----------
     estimator_ : a fitted copy of `estimator`, which predicts the same without advgame.
     threat_ : `threat`, with the training rows' range written in for each column of numbers.
-    strength_ : the chosen strength.
+    strength_ : the chosen strength; None for trees.
     held_out_utility_ : the utility under attack on the folds. It is a little optimistic, as the
         strength and the threshold were chosen on them.
 
@@ -75,6 +107,8 @@ class HardenedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  #
         reward: float | str | None = None,
         *,
         utilities: Utilities | None = None,
+        false_positive_rate: float | None = None,
+        rounds: int = 25,
         strength: float | Sequence[float] = (1.0, 0.2),
         cv: int = 3,
         pos_label: Any = None,
@@ -85,24 +119,38 @@ class HardenedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  #
         self.threat = threat
         self.reward = reward
         self.utilities = utilities
+        self.false_positive_rate = false_positive_rate
+        self.rounds = rounds
         self.strength = strength
         self.cv = cv
         self.pos_label = pos_label
         self.feature_names = feature_names
         self.random_state = random_state
 
-    def fit(self, X: Any, y: ArrayLike) -> Self:
-        """Train on n texts, or a table or matrix of n rows, that nobody has camouflaged."""
+    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Train on n texts, or a table or matrix of n rows, that nobody has camouflaged.
+
+        `sample_weight` weighs the rows in the loss, the threshold and `held_out_utility_`.
+        """
         self._check_parameters()
         utilities = read_utilities(self.utilities)
         X = list(X) if isinstance(X, Iterator) else X
         y = column_or_1d(y, warn=True)
         classes, malicious = read_labels(y, self.pos_label)
+        goal = Goal(utilities, read_weights(sample_weight, malicious), self.false_positive_rate)
         # Cloning leaves a FrozenEstimator shared, and its weights are about to change.
-        model = deepcopy(clone(self.estimator)).fit(own_copy(X), y)
+        model = deepcopy(clone(self.estimator))
+        if has_trees := is_boosting(last := list(layers(model))[-1][1]):
+            if not isinstance(self.threat, TableThreat):
+                raise UnsupportedModelError(
+                    "cannot harden trees against edits of words; use a linear classifier"
+                )
+            model = _ending_in(model, without_early_stopping(last))
+        model.fit(own_copy(X), y)
         target = read_model(model, self.pos_label)
         target.require_structure()
-        require_linear(target)
+        if not has_trees:
+            require_linear(target)
         adversary = Adversary(
             model,
             self.threat,
@@ -115,17 +163,24 @@ class HardenedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  #
         X = adversary.read_instances(X)
         reward = np.where(malicious, adversary.rewards(X, where=malicious), 0)
         search, self.threat_ = adversary.search(X), self.threat
-        if isinstance(space := search.space, TableSpace):
+        if isinstance(space := search.space, TableSpace) and isinstance(self.threat, FeatureCosts):
+            self.threat_ = self.threat.within(space.positions, space.domains)
+        if has_trees:
+            seed = self.random_state
+            trainer = TreeTrainer(adversary, X, y, malicious, reward, goal, self.rounds, seed)
+            booster, self.held_out_utility_ = trainer.tune(make_folds(X, malicious, self.cv, seed))
+            self.estimator_, self.classes_ = _ending_in(model, booster), classes
+            self.strength_: float | None = None
+            return self
+        if isinstance(space, TableSpace):
             problem = column_problem(target, space, X, reward)
-            if isinstance(self.threat, FeatureCosts):
-                self.threat_ = self.threat.within(space.positions, space.domains)
         else:
             problem = word_problem(search, X, reward)
         fit, self.strength_, self.held_out_utility_ = tune(
             problem,
             malicious,
             reward,
-            utilities,
+            goal,
             np.ravel(self.strength).tolist(),
             make_folds(problem.features, malicious, self.cv, self.random_state),
         )
@@ -173,6 +228,11 @@ class HardenedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  #
             )
         if not isinstance(self.cv, Integral) or self.cv < 2:
             raise ValueError(f"cv must be a number of folds, at least 2, not {self.cv!r}")
+        if not isinstance(self.rounds, Integral) or self.rounds < 1:
+            raise ValueError(f"rounds must be a whole number from 1, not {self.rounds!r}")
+        rate = self.false_positive_rate
+        if rate is not None and not (isinstance(rate, Real) and 0 <= float(rate) < 1):
+            raise ValueError(f"the false-positive rate must be from 0 to under 1, not {rate!r}")
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

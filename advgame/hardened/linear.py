@@ -12,7 +12,7 @@ def require_linear(target: Model) -> None:
     if not {"coef_", "intercept_"} <= vars(target.classifier).keys():
         raise UnsupportedModelError(
             f"cannot harden {type(target.classifier).__name__}: it has no coef_ and intercept_ "
-            "to set; use a linear classifier such as LogisticRegression"
+            "to set; use a linear classifier such as LogisticRegression, or boosted trees"
         )
 
 

@@ -1,9 +1,13 @@
 """Placing a decision threshold against an attacker who will aim at it."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from scipy.special import expit
 
+from advgame.adversary import Adversary
 from advgame.core.arrays import Flags, Floats, Indices
+from advgame.core.instances import Instances
 from advgame.core.utilities import Utilities
 from advgame.hardened.problem import Oracle
 
@@ -13,6 +17,52 @@ _HALVINGS = 8
 # In units of the distance between the classes' median scores.
 _BANDWIDTH, _RANGE = 0.02, 6
 _STEPS_PER_BANDWIDTH = 4
+_MOST_BLOCKED = 0.9
+
+
+@dataclass(frozen=True)
+class Goal:
+    """What a threshold is placed for: the best utility, or else a `false_positive_rate`."""
+
+    utilities: Utilities
+    sample_weight: Floats | None = None
+    false_positive_rate: float | None = None
+
+    def weights(self, malicious: Flags) -> Floats:
+        return np.ones(len(malicious)) if self.sample_weight is None else self.sample_weight
+
+    def utility(self, malicious: Flags, flagged: Flags | Floats) -> float:
+        each = self.utilities.per_instance(malicious, flagged)
+        return float(np.average(each, weights=self.sample_weight))
+
+    def threshold(self, scores: Floats, gain: Floats, malicious: Flags) -> tuple[float, float]:
+        """The threshold for held-out `scores` that can fall by `gain`, and its utility."""
+        if self.false_positive_rate is None:
+            return best_threshold(scores, gain, malicious, self.utilities, self.sample_weight)
+        threshold = self._sparing(1 - self.false_positive_rate, scores, malicious)
+        return threshold, self.utility(malicious, scores - gain > threshold)
+
+    def after_refit(
+        self, threshold: float, held_out: Floats, refitted: Floats, malicious: Flags
+    ) -> float:
+        """Refitting can move the scores, and must not block more than the folds did."""
+        weights = self.weights(malicious)[~malicious]
+        spared = np.average(held_out[~malicious] <= threshold, weights=weights)
+        return max(threshold, self._sparing(spared, refitted, malicious)) if spared else threshold
+
+    def _sparing(self, share: float, scores: Floats, malicious: Flags) -> float:
+        weights = self.weights(malicious)[~malicious]
+        level = np.quantile(scores[~malicious], share, method="inverted_cdf", weights=weights)
+        return float(level + TIE)
+
+
+def reachable_gain(adversary: Adversary, instances: Instances, innocent: Floats) -> Floats:
+    """How far each row's score can be lowered: inf if below nearly all `innocent` scores."""
+    scored = adversary.search(instances).read(instances)
+    ceiling = scored.score - np.quantile(innocent, 1 - _MOST_BLOCKED)
+    rows, reward = np.arange(len(ceiling)), adversary.rewards(instances)
+    gain = largest_gain(scored.solve, rows, reward, ceiling)
+    return np.where(gain >= ceiling, np.inf, gain)
 
 
 def largest_gain(oracle: Oracle, rows: Indices, reward: Floats, ceiling: Floats) -> Floats:
@@ -32,7 +82,7 @@ def largest_gain(oracle: Oracle, rows: Indices, reward: Floats, ceiling: Floats)
 
 
 def best_threshold(
-    scores: Floats, gain: Floats, malicious: Flags, utilities: Utilities
+    scores: Floats, gain: Floats, malicious: Flags, utilities: Utilities, weight: Floats | None = None
 ) -> tuple[float, float]:
     """The threshold of the highest utility on `scores - gain`, and that utility.
 
@@ -44,7 +94,9 @@ def best_threshold(
     step = distance * _BANDWIDTH / _STEPS_PER_BANDWIDTH
     offsets = np.clip(scores - gain - centre, -_RANGE * distance, _RANGE * distance)
     places, place = np.unique(np.rint(offsets / step), return_inverse=True)
-    worth = np.bincount(place, np.where(malicious, utilities.miss_loss, -utilities.block_loss))
+    weight = np.ones(len(scores)) if weight is None else weight
+    stake = np.where(malicious, utilities.miss_loss, -utilities.block_loss)
+    worth = np.bincount(place, weight * stake)
     spare = 8 * _STEPS_PER_BANDWIDTH
     candidates = np.arange(places[0] - spare, places[-1] + spare + 1)
     profit = expit((places - candidates[:, None]) / _STEPS_PER_BANDWIDTH) @ worth
@@ -52,5 +104,5 @@ def best_threshold(
     threshold = centre + step * best
     if best > places[-1]:  # flagging nothing is best, and that includes the clipped scores
         threshold = max(threshold, (scores - gain).max() + step)
-    flagging_none = utilities.per_instance(malicious, 0).mean()
-    return threshold, flagging_none + profit.max() / len(scores)
+    flagging_none = np.average(utilities.per_instance(malicious, 0), weights=weight)
+    return threshold, flagging_none + profit.max() / weight.sum()

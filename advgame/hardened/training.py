@@ -44,12 +44,13 @@ class Trainer:
     """Fits weights to some `rows` of a problem."""
 
     def __init__(
-        self, problem: Problem, malicious: Flags, rows: Indices, utilities: Utilities
+        self, problem: Problem, malicious: Flags, rows: Indices, utilities: Utilities, weight: Floats | None = None
     ) -> None:
         self._features, malicious = problem.features[rows], malicious[rows]
         self._exposure = problem.exposure.take(rows)
         self._malicious = np.flatnonzero(malicious)
         self._importance = np.exp(np.where(malicious, -0.5, 0.5) * utilities.log_threshold)
+        self._importance *= 1 if weight is None else weight[rows]
         self._curvature = _TYPICAL_CURVATURE * (self._features**2).sum(axis=0)
         counts = sparse.csr_array(self._features[:, : problem.words])
         self._seen = np.array([malicious, ~malicious], np.float64) @ (counts != 0)

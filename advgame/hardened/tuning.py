@@ -10,9 +10,8 @@ from threadpoolctl import threadpool_limits
 
 from advgame.core.arrays import Flags, Floats, Indices
 from advgame.core.splits import fold_rows
-from advgame.core.utilities import Utilities
 from advgame.hardened.problem import Problem
-from advgame.hardened.threshold import TIE, best_threshold, largest_gain
+from advgame.hardened.threshold import Goal, largest_gain
 from advgame.hardened.training import Fit, Setting, Trainer
 
 type Folds = list[tuple[Indices, Indices]]
@@ -54,12 +53,13 @@ def tune(
     problem: Problem,
     malicious: Flags,
     reward: Floats,
-    utilities: Utilities,
+    goal: Goal,
     strengths: Sequence[float],
     folds: Folds,
 ) -> Tuned:
     """Compare the strengths under the attacker's bound; place the threshold by the exact oracle."""
-    trainers = [Trainer(problem, malicious, train, utilities) for train, _ in folds]
+    utilities, weight = goal.utilities, goal.sample_weight
+    trainers = [Trainer(problem, malicious, train, utilities, weight) for train, _ in folds]
     tests = [(rows, problem.features[rows], problem.exposure.take(rows)) for _, rows in folds]
 
     def attempt(setting: Setting, starts: Sequence[Fit | None]) -> _Trial:
@@ -68,7 +68,7 @@ def tune(
         for fit, (rows, features, exposure) in zip(fits, tests, strict=True):
             scores[rows] = features @ fit.weights + fit.bias
             bounds[rows] = exposure.gain(fit.weights, fit.price, _SHARP)[0]
-        _, utility = best_threshold(scores, bounds, malicious, utilities)
+        _, utility = goal.threshold(scores, bounds, malicious)
         return _Trial(utility, setting, fits, scores, bounds)
 
     trials: list[_Trial] = []
@@ -85,15 +85,12 @@ def tune(
     gain = best.bounds
     for fit, (_, rows) in zip(best.fits, folds, strict=True):
         gain[rows] = largest_gain(problem.oracle(fit.weights), rows, reward[rows], gain[rows])
-    threshold, _ = best_threshold(best.scores, gain, malicious, utilities)
-    utility = utilities.score(malicious, best.scores - gain > threshold)
+    threshold, _ = goal.threshold(best.scores, gain, malicious)
+    utility = goal.utility(malicious, best.scores - gain > threshold)
 
     start = Fit._make(np.mean(part, axis=0) for part in zip(*best.fits, strict=True))
-    trainer = Trainer(problem, malicious, np.arange(len(malicious)), utilities)
+    trainer = Trainer(problem, malicious, np.arange(len(malicious)), utilities, weight)
     fit = trainer.fit(best.setting, start)
-    # Refitting can move the scores, and must not block more than the folds did.
-    spared = np.mean(best.scores[~malicious] <= threshold)
-    if spared:
-        innocent = (problem.features @ fit.weights + fit.bias)[~malicious]
-        threshold = max(threshold, np.quantile(innocent, spared, method="inverted_cdf") + TIE)
+    refitted = problem.features @ fit.weights + fit.bias
+    threshold = goal.after_refit(threshold, best.scores, refitted, malicious)
     return Tuned(fit._replace(bias=fit.bias - threshold), best.setting.strength, utility)

@@ -15,6 +15,7 @@ from advgame.core.labels import malicious_index
 from advgame.core.schema import Schema, plain
 from advgame.core.table_encoding import Column, encoded_columns, table_encoder
 from advgame.core.utilities import Utilities, read_utilities
+from advgame.models.tree_steps import BoostedTrees, TreeTable, tree_table_keys, trees_keys
 from advgame.naive_bayes import NaiveBayes
 
 _TRAINING_SETTINGS = ("max_df", "max_features", "min_df")
@@ -103,8 +104,8 @@ class _Bayes(Schema):
 
 
 # A new kind of step is a class above, a member of one of these, and a branch below.
-type Features = Annotated[_Words | _Table, Field(discriminator="kind")]
-type Classifier = Annotated[_Linear | _Bayes, Field(discriminator="kind")]
+type Features = Annotated[_Words | _Table | TreeTable, Field(discriminator="kind")]
+type Classifier = Annotated[_Linear | _Bayes | BoostedTrees, Field(discriminator="kind")]
 
 
 def features_keys(step: BaseEstimator) -> dict[str, Any]:
@@ -121,6 +122,8 @@ def features_keys(step: BaseEstimator) -> dict[str, Any]:
     if isinstance(step, FrozenEstimator) and (encoded := encoded_columns(step.estimator)):
         columns = [{k: v for k, v in asdict(c).items() if v is not None} for c in encoded[0]]
         return {"kind": "table", "one_hot": encoded[1], "columns": columns}
+    if keys := tree_table_keys(step):
+        return keys
     raise unsupported(f"the step {type(step).__name__}")
 
 
@@ -136,6 +139,8 @@ def classifier_keys(step: BaseEstimator) -> dict[str, Any]:
             "log_prior": step.class_log_prior_.tolist(),
             "log_probability": step.feature_log_prob_.tolist(),
         }
+    if keys := trees_keys(step):
+        return keys
     raise unsupported(f"the classifier {type(step).__name__}")
 
 

@@ -42,8 +42,8 @@ class WaryBayes(Pipeline):  # type: ignore[misc]
 class WaryHardened(HardenedClassifier):
     """Hardens a frozen one-hot `table_encoder`, then a linear classifier."""
 
-    def fit(self, X: pd.DataFrame, y: ArrayLike) -> Self:
-        super().fit(X, y)
+    def fit(self, X: pd.DataFrame, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        super().fit(X, y, sample_weight)
         encoder, linear = self.estimator_[0].estimator, self.estimator_[-1]
         sign = 2 * malicious_index(self.classes_, self.pos_label) - 1
         outputs = list(encoder.output_indices_.values())

@@ -22,7 +22,7 @@ from advgame.core.utilities import Utilities
 from advgame.hardened import HardenedClassifier
 from advgame.hardened.linear import set_weights
 from advgame.hardened.problem import standardise
-from advgame.hardened.threshold import best_threshold, largest_gain
+from advgame.hardened.threshold import best_threshold, reachable_gain
 from advgame.hardened.tuning import Folds, make_folds
 from advgame.scores import Model
 from advgame.scores.trees.boosters import is_bare_booster
@@ -33,7 +33,6 @@ DEFENCES = ("none", "threshold", "retrained", "non-negative", "aware", "hardened
 RETRAINING_ROUNDS = 5
 _FOLDS = 3
 # No threshold is considered that blocks more than this share of the innocent rows.
-_MOST_BLOCKED = 0.9
 
 
 @dataclass(frozen=True)
@@ -207,9 +206,9 @@ class DefenceTrainer:
         for train, test in self._folds:
             adversary = self._behind(target, fit(train))
             scores[test] = adversary.target(take(self.instances, test))
-            floor = np.quantile(scores[test][~malicious[test]], 1 - _MOST_BLOCKED)
+            innocent = scores[test][~malicious[test]]
             attacked = test[malicious[test]]
-            gain[attacked] = _largest_gain(adversary, take(self.instances, attacked), floor)
+            gain[attacked] = reachable_gain(adversary, take(self.instances, attacked), innocent)
         threshold, _ = best_threshold(scores, gain, malicious, self.utilities)
         return Defence(self._behind(target, fit(np.arange(len(malicious)))), threshold)
 
@@ -229,15 +228,6 @@ def _unfitted(model: Any) -> Any:
     copy = clone(model)
     stops = [name for name in copy.get_params() if "early_stopping_round" in name]
     return copy.set_params(**dict.fromkeys(stops))
-
-
-def _largest_gain(adversary: Adversary, instances: Any, floor: float) -> Floats:
-    """How far each row's score can be lowered: inf where it can be taken to `floor`."""
-    scored = adversary.search(instances).read(instances)
-    ceiling = scored.score - floor
-    rows, reward = np.arange(len(ceiling)), adversary.rewards(instances)
-    gain = largest_gain(scored.solve, rows, reward, ceiling)
-    return np.where(gain >= ceiling, np.inf, gain)
 
 
 def _non_negative_weights(features: Any, malicious: Flags) -> tuple[Floats, float]:

@@ -15,7 +15,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
-from advgame import AdversaryAwareClassifier, NaiveBayes
+from advgame import AdversaryAwareClassifier, NaiveBayes, load_model
 from advgame.cli import main
 from advgame.synthetic import synthetic_claims, synthetic_mail
 
@@ -183,3 +183,19 @@ def test_a_model_fitted_on_what_pandas_read_gives_its_own_verdicts(run):
     rows = pd.read_csv(io.StringIO(run("classify gaps.csv --model m.skops").out))
     np.testing.assert_allclose(rows.score, model.decision_function(table))
     assert "give min and max" in run("attack gaps.csv --model m.skops --reward 1.5").err
+
+
+def test_train_reports_held_out_figures_and_admits_a_useless_model(run):
+    CLAIMS.assign(is_fraud=FRAUD, w=1 + FRAUD).to_csv("weighed.csv", index=False)
+    report = run("train weighed.csv --label is_fraud --weight w --reward 100").err
+    assert all(row in report for row in ("held-out", "\nhardened linear ", "\nplain "))
+    assert "no better than a constant answer" in report
+    assert "w" not in load_model("model.json").columns
+    report = run("train mail.csv --reward 1 --utilities 1,-1,-1,1 --false-positive-rate 0.1").err
+    assert "no better" not in report
+
+
+def test_train_picks_trees_where_no_sum_of_columns_will_do(run):
+    a, b, c = np.random.default_rng(0).normal(size=(3, 600))
+    pd.DataFrame({"a": a, "b": b, "c": c, "is_fraud": a * b > 0}).to_csv("xor.csv", index=False)
+    assert "the hardened trees model" in run("train xor.csv --reward 1").err
