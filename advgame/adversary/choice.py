@@ -22,6 +22,8 @@ from advgame.scores.words import (
 )
 from advgame.search.additive import AdditiveTableSearch, AdditiveWordSearch
 from advgame.search.base import Search
+from advgame.normalising import FragmentVectorizer
+from advgame.search.fragments import FragmentSearch
 from advgame.search.normalised import NormalisedSearch
 from advgame.search.positional import PositionalSearch
 from advgame.search.trees import TreeTableSearch, TreeWordSearch
@@ -56,6 +58,10 @@ def _search_structure(target: Model, threat: Threat, options: Options) -> Choice
         if target.reads_texts:
             raise refuse(target.steps[0], "it is not followed by a vectoriser that can be read")
         return _search_counts(target, threat, options)
+    if any(isinstance(text.vectorizer, FragmentVectorizer) for text in texts):
+        if len(texts) > 1 or type(texts[0].vectorizer) is not FragmentVectorizer:
+            raise refuse(target.steps[0], "fragments are read exactly only alone and unaltered")
+        return FragmentSearch.build(target, threat, texts[0], options.method)
     if (
         len(texts) == 1
         and _lists_words(texts[0])

@@ -122,9 +122,8 @@ class ThreatChoice:
     threat: Annotated[
         str | None,
         _game(
-            help="add-words (the default for text), add-length, synonyms, remove-words, "
-            "misspell, "
-            "any-column (the default for tables), or a TOML file.",
+            help="add-and-misspell (the default for text), add-words, add-length, synonyms, "
+            "remove-words, misspell, any-column (the default for tables), or a TOML file.",
             metavar="NAME|FILE",
         ),
     ] = None
@@ -146,12 +145,12 @@ class ThreatChoice:
 
     def build(self, instances: Any, model: "SavedModel | None" = None) -> "Scenario":
         """The threat to these instances. By default, the one that `model` was trained for."""
-        from advgame.models.recipes import choose_scenario
+        from advgame.models.recipes import TEXT_THREAT, choose_scenario
         from advgame.threats import TableThreat
 
         trained_for = model.scenario if model else None
         if model and model.text_columns:
-            trained_for = choose_scenario(instances, "add-words")
+            trained_for = choose_scenario(instances, TEXT_THREAT)
         chosen = choose_scenario(instances, self.threat, self.reward, self.synonyms, trained_for)
         reads_categories = model and model.string_columns and not model.text_columns
         if reads_categories and not isinstance(chosen.threat, TableThreat):

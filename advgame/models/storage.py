@@ -45,6 +45,7 @@ _TRUSTED_TYPES = frozenset(
         "advgame.measurement.selector.UtilitySelector",
         "advgame.models.unseen.WaryBayes",
         "advgame.models.unseen.WaryHardened",
+        "advgame.normalising.fragments.FragmentVectorizer",
         "advgame.normalising.normaliser.TextNormaliser",
         "advgame.threats.words.Combined",
         "advgame.naive_bayes.NaiveBayes",

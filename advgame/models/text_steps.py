@@ -9,7 +9,7 @@ from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.pipeline import FeatureUnion
 
 from advgame.core.schema import Schema, plain
-from advgame.normalising import WORD_PATTERN
+from advgame.normalising import WORD_PATTERN, FragmentVectorizer
 
 _TRAINING_SETTINGS = ("max_df", "max_features", "min_df", "smooth_idf")
 # Patterns are named, since one from a file could take any time to match.
@@ -57,6 +57,14 @@ class Tfidf(_Terms):
         return vectorizer, []
 
 
+class Fragments(Schema):
+    kind: Literal["fragments"]
+    vocabulary: list[Annotated[str, Field(min_length=1)]]
+
+    def build(self) -> tuple[BaseEstimator, list[int]]:
+        return FragmentVectorizer(vocabulary=self.vocabulary).fit([]), []
+
+
 class _Part(Schema):
     name: str
     weight: FiniteFloat | None
@@ -80,13 +88,15 @@ def text_keys(step: BaseEstimator) -> dict[str, Any] | None:
     if type(step) is TfidfVectorizer:
         idf = step.idf_.tolist() if step.use_idf else None
         return {"kind": "tfidf", "idf": idf} | _vectorizer_keys(step, Tfidf)
+    if type(step) is FragmentVectorizer:
+        return {"kind": "fragments", "vocabulary": step.get_feature_names_out().tolist()}
     if type(step) is FeatureUnion:
         weights = step.transformer_weights or {}
         parts = [
             {"name": name, "weight": plain(weights.get(name)), "features": text_keys(part)}
             for name, part in step.transformer_list
         ]
-        if all(part["features"] and part["features"]["kind"] != "union" for part in parts):
+        if all(part["features"] and part["features"]["kind"] in ("words", "tfidf") for part in parts):
             return {"kind": "union", "parts": parts}
     return None
 

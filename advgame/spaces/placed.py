@@ -133,7 +133,7 @@ class PlacedText:
             edit, number = step
             if self.edits.every[edit]:
                 starts = self._starts[self.edits.old[edit]]
-                written = {at: self._spellings(self._word_at(at))[number] for at in starts}
+                written = {at: self._spelling(at, number) for at in starts}
             else:
                 written = {} if number == APPEND else {number: self.written(edit)}
             self._pieces[step] = [(at, self.spans[at], new) for at, new in written.items()]
@@ -144,6 +144,11 @@ class PlacedText:
         pieces = [piece for step in steps for piece in self.pieces(step)]
         body = splice(self.text, [piece[:2] for piece in pieces], [piece[2] for piece in pieces])
         return " ".join([body, *(self.written(edit) for edit, at in steps if at == APPEND)])
+
+    def _spelling(self, start: int, number: int) -> str:
+        # Written another way, the same word may have fewer spellings.
+        choices = self._spellings(self._word_at(start))
+        return choices[number % len(choices)]
 
     def _word_at(self, start: int) -> str:
         return self.text[start : self.spans[start]]

@@ -174,6 +174,14 @@ def respell_protected(
     return threat
 
 
+def without_misspelling[T](threat: T) -> T | Combined:
+    """The other edits of a `Combined` threat, for a defence that cannot expect `Misspell`."""
+    if not isinstance(threat, Combined):
+        return threat
+    others = [without_misspelling(t) for t in threat.threats if not isinstance(t, Misspell)]
+    return Combined(others) if others else threat
+
+
 def _require_words(words: object, what: str) -> None:
     if isinstance(words, str) or not (
         isinstance(words, Collection) and all(isinstance(word, str) for word in words)

@@ -1,0 +1,87 @@
+"""The columns that words feed, and how each spelling changes them."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from advgame.core.arrays import Flags, Floats, Indices
+from advgame.normalising.fragments import FRAGMENT, LEVELS, UNKNOWN, FragmentVectorizer, terms_of
+from advgame.spaces.text.tokenizer import Tokenizer
+from advgame.threats.misspelling import spellings
+
+
+class Changes(NamedTuple):
+    """Option `option[i]` adds `sign[i]` to the number of words that feed `column[i]`.
+
+    For each option, `number` is its place in `spellings`, and `unknown` what it adds to the
+    number of unknown words.
+    """
+
+    option: Indices
+    column: Indices
+    sign: Indices
+    number: Indices
+    unknown: Indices
+
+
+class Terms:
+    """What a vectoriser makes of words, whatever the weights."""
+
+    def __init__(self, vectorizer: FragmentVectorizer) -> None:
+        self.vectorizer, self.tokenizer = vectorizer, Tokenizer(vectorizer)
+        self.names: list[str] = vectorizer.get_feature_names_out().tolist()
+        self._changes: dict[tuple[str, str], Changes] = {}
+
+    @cached_property
+    def is_word(self) -> Flags:
+        return np.array([name[0] not in (FRAGMENT, UNKNOWN) for name in self.names])
+
+    @cached_property
+    def words(self) -> list[str]:
+        return [name for name, is_word in zip(self.names, self.is_word, strict=True) if is_word]
+
+    def columns(self, words: Iterable[str]) -> set[int]:
+        known = self.vectorizer.vocabulary_
+        return {known[term] for word in words for term in terms_of(word) if term in known}
+
+    def unknown_scores(self, weight: Floats) -> Floats:
+        """The score of 0, 1, 2, ... unknown words, up to the last level."""
+        known, steps = self.vectorizer.vocabulary_, np.zeros(LEVELS[-1] + 1)
+        for level in LEVELS:
+            if (term := f"{UNKNOWN}{level}") in known:
+                steps[level] = weight[known[term]]
+        return np.cumsum(steps)
+
+    def misspelling(self, word: str, written: str) -> Changes:
+        """An option for each different reading of the spellings of `word`, as it is `written`."""
+        if (word, written) not in self._changes:
+            readings: dict[tuple[str, ...], int] = {}
+            for number, spelling in enumerate(spellings(written)):
+                readings.setdefault(tuple(self.tokenizer(spelling)), number)
+            self._changes[word, written] = self.changes((word,), readings)
+        return self._changes[word, written]
+
+    def changes(self, old: tuple[str, ...], readings: dict[tuple[str, ...], int]) -> Changes:
+        """For writing each of `readings`, which map to their numbers, in place of `old`."""
+        before, is_unknown = self.columns(old), self.vectorizer.is_unknown
+        cells = [
+            (option, column, -1 if column in before else 1)
+            for option, words in enumerate(readings)
+            for column in before ^ self.columns(words)
+        ]
+        unknown = [sum(map(is_unknown, words)) for words in readings]
+        option, column, sign = np.array(cells, np.int32).reshape(-1, 3).T
+        more = np.array(unknown, np.int64) - sum(map(is_unknown, old))
+        return Changes(option, column, sign, np.array([*readings.values()], np.int64), more)
+
+
+def join(parts: list[Changes]) -> tuple[Changes, Indices]:
+    """All the options, numbered through, and the part that each comes from."""
+    sizes = [len(part.number) for part in parts]
+    none = np.empty(0, np.int64)
+    option, *rest = (np.concatenate([none, *(part[at] for part in parts)]) for at in range(5))
+    first = np.cumsum([0, *sizes])[:-1]
+    option += np.repeat(first, [len(part.option) for part in parts])
+    return Changes(option, *rest), np.repeat(np.arange(len(parts)), sizes)
