@@ -9,6 +9,7 @@ from sklearn.feature_extraction.text import HashingVectorizer
 from advgame.adversary.asking import READS_TEXT, QueryChoice
 from advgame.adversary.options import Options
 from advgame.core.instances import Instances, form_of
+from advgame.normalising import FragmentVectorizer
 from advgame.scores import Model, UnsupportedModelError
 from advgame.scores.opaque import read_opaque
 from advgame.scores.steps import refuse, require_columnwise
@@ -22,7 +23,6 @@ from advgame.scores.words import (
 )
 from advgame.search.additive import AdditiveTableSearch, AdditiveWordSearch
 from advgame.search.base import Search
-from advgame.normalising import FragmentVectorizer
 from advgame.search.fragments import FragmentSearch
 from advgame.search.normalised import NormalisedSearch
 from advgame.search.positional import PositionalSearch

@@ -38,7 +38,9 @@ def fragment_problem(search: FragmentSearch, instances: Any, reward: Floats) -> 
     to_features = sparse.csr_array(
         (np.ones(len(words)), (np.arange(len(words)), words)), (len(batch.edits.lexicon), width)
     )
-    exposure = Exposure.of(reward, append_costs(batch.edits, to_features), Replacements.none(features))
+    exposure = Exposure.of(
+        reward, append_costs(batch.edits, to_features), Replacements.none(features)
+    )
     floors = np.where(terms.is_word, exposure.append_cost, _NEXT_TO_NOTHING)
 
     def oracle_for(weights: Floats) -> Oracle:

@@ -33,13 +33,17 @@ def tfidf_problem(search: NormalisedSearch, instances: Any, reward: Floats) -> P
     assert score.tfidf is not None
     idf = score.tfidf.idf
     if len(probe) != width or not np.allclose(score.weight, probe * idf):
-        raise UnsupportedModelError("cannot harden TF-IDF unless it goes straight to the classifier")
+        raise UnsupportedModelError(
+            "cannot harden TF-IDF unless it goes straight to the classifier"
+        )
     batch = search.space.read(instances)
     # A word that occurs once has the feature idf / norm, and one that recurs has more.
     inverse_norm = _least(features @ sparse.diags_array(1 / idf))
     unit = float(np.median(features.data))
     typical = float(np.median(idf[features.indices]))
-    cost = append_costs(batch.edits, sparse.eye_array(len(batch.edits.lexicon), width, format="csr"))
+    cost = append_costs(
+        batch.edits, sparse.eye_array(len(batch.edits.lexicon), width, format="csr")
+    )
     exposure = Exposure.of(reward, cost, Replacements.none(features))
     exposure = replace(
         exposure,

@@ -1,6 +1,6 @@
 """Logistic regression on the scores that the attacker leaves."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -45,7 +45,12 @@ class Trainer:
     """Fits weights to some `rows` of a problem."""
 
     def __init__(
-        self, problem: Problem, malicious: Flags, rows: Indices, utilities: Utilities, weight: Floats | None = None
+        self,
+        problem: Problem,
+        malicious: Flags,
+        rows: Indices,
+        utilities: Utilities,
+        weight: Floats | None = None,
     ) -> None:
         self._features, malicious = problem.features[rows], malicious[rows]
         self._kept: Flags | bool = True

@@ -96,7 +96,9 @@ def text_keys(step: BaseEstimator) -> dict[str, Any] | None:
             {"name": name, "weight": plain(weights.get(name)), "features": text_keys(part)}
             for name, part in step.transformer_list
         ]
-        if all(part["features"] and part["features"]["kind"] in ("words", "tfidf") for part in parts):
+        if all(
+            part["features"] and part["features"]["kind"] in ("words", "tfidf") for part in parts
+        ):
             return {"kind": "union", "parts": parts}
     return None
 

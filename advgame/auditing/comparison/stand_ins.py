@@ -37,7 +37,11 @@ def linear_model(adversary: Adversary, instances: Any) -> Any:
     steps = _additive_steps(adversary)
     if "coef_" in vars(classifier):
         is_fragments = isinstance(target.first_step, FragmentVectorizer) and not adversary.asks
-        return adversary.model if is_fragments or _is_additive(adversary) else make_pipeline(*steps, classifier)
+        return (
+            adversary.model
+            if is_fragments or _is_additive(adversary)
+            else make_pipeline(*steps, classifier)
+        )
     event_model = getattr(classifier, "event_model", None)
     is_bernoulli = isinstance(classifier, BernoulliNB) or event_model == "bernoulli"
     if isinstance(classifier, CategoricalNB) or event_model == "categorical":

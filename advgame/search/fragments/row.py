@@ -88,7 +88,8 @@ class RowAttack:
             is_open &= ~edits.every[edit] | (edits.every[edit[taken]].sum() < self._most)
             turns = holders[changes.column] == alone
             gain = np.bincount(changes.option, worth * turns, len(edit)) + (
-                scores.take(unknown, mode="clip") - scores.take(unknown + changes.unknown, mode="clip")
+                scores.take(unknown, mode="clip")
+                - scores.take(unknown + changes.unknown, mode="clip")
             )
             if not np.any(is_open & (gain > 0)):
                 return [], np.inf
