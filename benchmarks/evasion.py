@@ -63,5 +63,10 @@ def _look_alike(word: str) -> str:
 
 def detection(score, ham: Sequence[str], sent: dict[str, list[str]]) -> dict[str, float]:
     """The share of each evader's mail that scores above all but 1% of the ham."""
-    threshold = np.quantile(score(ham), 0.99, method="higher")
+    threshold = threshold_of(score(ham))
     return {name: float(np.mean(score(texts) > threshold)) for name, texts in sent.items()}
+
+
+def threshold_of(ham_scores: np.ndarray) -> float:
+    """At most 1% of the ham scores above this."""
+    return float(np.quantile(ham_scores, 0.99, method="higher"))
