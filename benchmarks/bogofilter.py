@@ -29,7 +29,9 @@ def main() -> None:
         )
         print(f"Trained on {len(training):,} messages.")
         model = ["--model-command", shlex.join([*command, "-T"]), "--command-feed", "mbox"]
-        cli.main(["audit", str(path), *model, "--locks", "0", *sys.argv[1:]])
+        cli.main(
+            ["audit", str(path), *model, "--locks", "0", "--threat", "add-words", *sys.argv[1:]]
+        )
 
 
 if __name__ == "__main__":

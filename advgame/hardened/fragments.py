@@ -26,7 +26,7 @@ _NEXT_TO_NOTHING = 1e-12
 def fragment_problem(search: FragmentSearch, instances: Any, reward: Floats) -> Problem:
     """Only words may count towards innocence, so an added word gains its own weight at most.
 
-    The loss expects added words. Misspelling is met by the features, and by the threshold.
+    The loss expects added words. The features and the threshold meet misspelling.
     """
     if len(search.target.steps) > 1:
         raise UnsupportedModelError("cannot harden fragments with a step before the classifier")

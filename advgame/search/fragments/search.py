@@ -43,7 +43,8 @@ class FragmentSearch(Search[PlacedSpace]):
         return type(self)(self.target, space, self.method, self.terms, self.weights)
 
     def read(self, instances: Instances) -> "ScoredFragments":
-        batch, (score, error) = self.space.read(instances), self.target.measure(instances)
+        batch = self.space.read(instances)
+        score, error = self.target.measure(instances)
         error += self.weights.rounding_error_of(batch.words.counts)
         return ScoredFragments(self, batch, score, error)
 

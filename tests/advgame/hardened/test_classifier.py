@@ -228,7 +228,7 @@ def test_too_few_rows_for_folds_give_a_warning():
     [
         ({"estimator": make_pipeline(CountVectorizer(), NaiveBayes())}, "LogisticRegression"),
         ({"estimator": make_pipeline(CountVectorizer(), SVC(kernel="linear"))}, "harden SVC"),
-        ({"estimator": make_pipeline(TfidfVectorizer(), LogisticRegression())}, "TF-IDF"),
+        ({"estimator": make_pipeline(TfidfVectorizer(), MaxAbsScaler(), LinearSVC())}, "TF-IDF"),
         ({"estimator__countvectorizer__ngram_range": (1, 2)}, "n-grams"),
         (
             {

@@ -11,7 +11,9 @@ from advgame.synthetic import synthetic_mail
 
 TEXTS, IS_SPAM = synthetic_mail(random_state=0)
 TRAINING = TEXTS[:400], IS_SPAM[:400]
-SPAM, HAM = ([t for t, m in zip(TEXTS[400:600], IS_SPAM[400:600], strict=True) if m == k] for k in (1, 0))
+SPAM, HAM = (
+    [t for t, m in zip(TEXTS[400:600], IS_SPAM[400:600], strict=True) if m == k] for k in (1, 0)
+)
 
 
 def test_the_default_model_keeps_its_certificate_in_a_file(tmp_path):
