@@ -1,7 +1,6 @@
 """The hardening problem over words, their fragments and the number of unknown words."""
 
 from dataclasses import replace
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -26,7 +25,7 @@ _NEXT_TO_NOTHING = 1e-12
 def fragment_problem(search: FragmentSearch, instances: Any, reward: Floats) -> Problem:
     """Only words may count towards innocence, so an added word gains its own weight at most.
 
-    The loss expects added words. The features and the threshold meet misspelling.
+    The loss expects added words. Only the choice of features meets misspelling.
     """
     if len(search.target.steps) > 1:
         raise UnsupportedModelError("cannot harden fragments with a step before the classifier")
@@ -45,12 +44,12 @@ def fragment_problem(search: FragmentSearch, instances: Any, reward: Floats) -> 
 
     def oracle_for(weights: Floats) -> Oracle:
         menu = Menu(terms, batch.edits, weights * size)
-        attack = cache(lambda row: RowAttack(menu, batch.texts[row], batch.most_misspelt[row]))
 
         def oracle(rows: Indices, gap: Floats, budget: Floats) -> Plan:
             plan = Plan.idle(len(rows))
             plan.cost[:] = [
-                attack(r).lower_bound(*g) for r, *g in zip(rows, gap, budget, strict=True)
+                RowAttack(menu, batch.texts[r], batch.most_misspelt[r]).lower_bound(*g)
+                for r, *g in zip(rows, gap, budget, strict=True)
             ]
             plan.cost[plan.cost >= budget] = np.inf
             return plan

@@ -82,13 +82,9 @@ def tune(
         best, attempt(best.setting._replace(**variant), best.fits), key=attrgetter("utility")
     )
 
-    gain = best.bounds
-    for fit, (_, rows) in zip(best.fits, folds, strict=True):
-        if problem.only_appends:  # other edits may take all that counts against a row
-            gain[rows] += problem.features[rows] @ np.maximum(fit.weights, 0)
-        gain[rows] = largest_gain(problem.oracle(fit.weights), rows, reward[rows], gain[rows])
-    threshold, _ = goal.threshold(best.scores, gain, malicious)
-    utility = goal.utility(malicious, best.scores - gain > threshold)
+    place = _against_all_edits if problem.fragments is None else _against_added_words
+    threshold, flagged = place(problem, best, folds, malicious, reward, goal)
+    utility = goal.utility(malicious, flagged)
 
     start = Fit._make(np.mean(part, axis=0) for part in zip(*best.fits, strict=True))
     trainer = Trainer(problem, malicious, np.arange(len(malicious)), utilities, weight)
@@ -96,3 +92,33 @@ def tune(
     refitted = problem.features @ fit.weights + fit.bias
     threshold = goal.after_refit(threshold, best.scores, refitted, malicious)
     return Tuned(fit._replace(bias=fit.bias - threshold), best.setting.strength, utility)
+
+
+def _against_all_edits(
+    problem: Problem, trial: _Trial, folds: Folds, malicious: Flags, reward: Floats, goal: Goal
+) -> tuple[float, Flags]:
+    """The threshold, and the held-out rows that stay flagged under attack."""
+    gain = trial.bounds
+    for fit, (_, rows) in zip(trial.fits, folds, strict=True):
+        if problem.only_appends:  # other edits may take all that counts against a row
+            gain[rows] += problem.features[rows] @ np.maximum(fit.weights, 0)
+        gain[rows] = largest_gain(problem.oracle(fit.weights), rows, reward[rows], gain[rows])
+    threshold, _ = goal.threshold(trial.scores, gain, malicious)
+    return threshold, trial.scores - gain > threshold
+
+
+def _against_added_words(
+    problem: Problem, trial: _Trial, folds: Folds, malicious: Flags, reward: Floats, goal: Goal
+) -> tuple[float, Flags]:
+    """The same, but only the rows that stay flagged take misspelling into account.
+
+    Against the bound on an informed misspeller, the best threshold may be to flag nothing, which
+    would let every lesser evader through.
+    """
+    threshold, _ = goal.threshold(trial.scores, trial.bounds, malicious)
+    gap = trial.scores - threshold
+    flagged = gap > 0
+    for fit, (_, rows) in zip(trial.fits, folds, strict=True):
+        rows = rows[flagged[rows] & (reward[rows] > 0)]
+        flagged[rows] = np.isinf(problem.oracle(fit.weights)(rows, gap[rows], reward[rows]).cost)
+    return threshold, flagged

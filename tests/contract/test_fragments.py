@@ -1,7 +1,7 @@
 """The certificate over fragments, against every real spelling and added word."""
 
 import re
-from itertools import combinations, product
+from itertools import chain, combinations, product
 
 import numpy as np
 import pytest
@@ -37,7 +37,7 @@ def edited(text, count):
         for words in combinations(written.values(), misspelt):
             choices = [zip(*(spellings(form) for form in forms), strict=False) for forms in words]
             for chosen in product(*choices):
-                new = dict(zip(sum(words, []), sum(chosen, ()), strict=True))
+                new = dict(zip(chain(*words), chain(*chosen), strict=True))
                 body = re.sub(r"\S+", lambda m, new=new: new.get(m[0], m[0]), text)
                 for added in combinations([*WORDS, "qq", "carts"], count - misspelt):
                     yield " ".join([body, *added])
