@@ -191,6 +191,9 @@ def _synthetic(threat: options.ThreatChoice, seed: int) -> tuple[Dataset, Scenar
         dataset = Dataset(*synthetic_claims(random_state=seed), "synthetic claims")
     else:
         dataset = Dataset(*synthetic_mail(random_state=seed), "synthetic mail")
+    if threat.threat is None and threat.synonyms is None:
+        # The synthetic spam has so few telling words that misspelling them beats every defence.
+        threat = replace(threat, threat="add-words")
     if threat.threat == "synonyms" and threat.synonyms is None:
         # The package's own table, so that this runs without WordNet.
         scenario = choose_scenario(dataset.instances, reward=threat.reward)
