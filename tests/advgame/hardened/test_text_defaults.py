@@ -2,8 +2,8 @@
 
 import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
+from sklearn.svm import LinearSVC
 
 from advgame import AddWords, Adversary, HardenedClassifier, load_model, save_model
 from advgame.models.recipes import choose_scenario, default_model
@@ -28,10 +28,10 @@ def test_the_default_model_keeps_its_certificate_in_a_file(tmp_path):
 
 
 def test_hardened_tfidf_beats_plain_tfidf_under_attack():
-    plain = make_pipeline(TfidfVectorizer(), LogisticRegression(C=30)).fit(*TRAINING)
-    hardened = HardenedClassifier(plain, AddWords(), 10).fit(*TRAINING)
+    plain = make_pipeline(TfidfVectorizer(), LinearSVC()).fit(*TRAINING)
+    hardened = HardenedClassifier(plain, AddWords(), 4).fit(*TRAINING)
     before, after = (
-        Adversary(m, AddWords(), 10).attack(SPAM).flagged_after.mean() - m.predict(HAM).mean()
+        Adversary(m, AddWords(), 4).attack(SPAM).flagged_after.mean() - m.predict(HAM).mean()
         for m in (plain, hardened)
     )
     assert after > before + 0.2
