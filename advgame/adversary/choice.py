@@ -9,6 +9,7 @@ from sklearn.feature_extraction.text import HashingVectorizer
 from advgame.adversary.asking import READS_TEXT, QueryChoice
 from advgame.adversary.options import Options
 from advgame.core.instances import Instances, form_of
+from advgame.normalising import FragmentVectorizer
 from advgame.scores import Model, UnsupportedModelError
 from advgame.scores.opaque import read_opaque
 from advgame.scores.steps import refuse, require_columnwise
@@ -22,6 +23,7 @@ from advgame.scores.words import (
 )
 from advgame.search.additive import AdditiveTableSearch, AdditiveWordSearch
 from advgame.search.base import Search
+from advgame.search.fragments import FragmentSearch
 from advgame.search.normalised import NormalisedSearch
 from advgame.search.positional import PositionalSearch
 from advgame.search.trees import TreeTableSearch, TreeWordSearch
@@ -53,7 +55,13 @@ def _search_structure(target: Model, threat: Threat, options: Options) -> Choice
         require_columnwise(target.steps)
         return _TableChoice(target, threat, options)
     if not (texts := find_text_inputs(target, options.text_column)):
+        if target.reads_texts:
+            raise refuse(target.steps[0], "it is not followed by a vectoriser that can be read")
         return _search_counts(target, threat, options)
+    if any(isinstance(text.vectorizer, FragmentVectorizer) for text in texts):
+        if len(texts) > 1 or type(texts[0].vectorizer) is not FragmentVectorizer:
+            raise refuse(target.steps[0], "fragments are read exactly only alone and unaltered")
+        return FragmentSearch.build(target, threat, texts[0], options.method)
     if (
         len(texts) == 1
         and _lists_words(texts[0])

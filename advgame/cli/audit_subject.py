@@ -13,7 +13,7 @@ from advgame.core.class_names import label_key
 from advgame.core.utilities import Utilities
 from advgame.files import Dataset
 from advgame.models import CommandModel, SavedModel
-from advgame.models.recipes import Scenario, choose_scenario, default_model
+from advgame.models.recipes import TEXT_THREAT, Scenario, choose_scenario, default_model
 from advgame.synthetic import SYNONYMS, synthetic_claims, synthetic_mail
 from advgame.threats import Synonyms
 
@@ -87,6 +87,8 @@ class Subject:
             f"Each defence is fitted on {len(training):,} rows and attacked on the other "
             f"{len(test):,}, of which {test.malicious.sum():,} are malicious."
         )
+        if self.scenario.name == TEXT_THREAT:
+            note += " The aware defence expects the added words only."
         if self.training is None:
             note += " The line 'none' is a plain refit of the model, without any hardening."
         return replace(report, defences_note=note)
@@ -189,6 +191,9 @@ def _synthetic(threat: options.ThreatChoice, seed: int) -> tuple[Dataset, Scenar
         dataset = Dataset(*synthetic_claims(random_state=seed), "synthetic claims")
     else:
         dataset = Dataset(*synthetic_mail(random_state=seed), "synthetic mail")
+    if threat.threat is None and threat.synonyms is None:
+        # The synthetic spam has so few telling words that misspelling them beats every defence.
+        threat = replace(threat, threat="add-words")
     if threat.threat == "synonyms" and threat.synonyms is None:
         # The package's own table, so that this runs without WordNet.
         scenario = choose_scenario(dataset.instances, reward=threat.reward)

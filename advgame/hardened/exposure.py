@@ -41,6 +41,12 @@ class Replacements:
     cost: Floats
     change: Any
 
+    @classmethod
+    def none(cls, features: Any) -> Self:
+        """No such moves, for these rows."""
+        holds = sparse.csr_array((features.shape[0], 0))
+        return cls(holds, np.empty(0, np.int64), np.empty(0), features[:0])
+
     def within(self, reward: Floats) -> "Replacements":
         """Without the moves that change nothing or cost too much, and sorted by group."""
         kept = np.flatnonzero((self.cost < reward.max()) & (abs(self.change).sum(axis=1) > 0))

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from advgame.core.arrays import Floats, Indices
+from advgame.core.arrays import Flags, Floats, Indices
 from advgame.hardened.exposure import Exposure
 from advgame.spaces.plan import Plan
 
@@ -20,6 +20,7 @@ class Problem:
 
     Up to a constant, column j times `unit[j]` is the classifier's input number `position[j]`.
     `oracle(weights)` gives the function that plans attacks from rows, gaps and rewards.
+    If `only_appends`, `exposure` omits the other edits. `fragments` marks parts of words.
     """
 
     features: Any
@@ -28,6 +29,8 @@ class Problem:
     unit: Floats
     exposure: Exposure
     oracle: Callable[[Floats], Oracle]
+    only_appends: bool = False
+    fragments: Flags | None = None
 
 
 def standardise(features: Any) -> tuple[Any, Floats]:

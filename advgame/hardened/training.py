@@ -1,6 +1,6 @@
 """Logistic regression on the scores that the attacker leaves."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -17,6 +17,7 @@ _LENGTH_POWER = 0.4
 _DROPOUT = 0.4
 _LEAST_RATIO, _LEAST_LENGTH = 0.2, 5
 _TYPICAL_CURVATURE = 0.01
+_LEAST_FRAGMENT_RATIO = 1.5
 _MAX_ITERATIONS, _TOLERANCE = 200, 1e-4
 
 
@@ -44,12 +45,22 @@ class Trainer:
     """Fits weights to some `rows` of a problem."""
 
     def __init__(
-        self, problem: Problem, malicious: Flags, rows: Indices, utilities: Utilities
+        self,
+        problem: Problem,
+        malicious: Flags,
+        rows: Indices,
+        utilities: Utilities,
+        weight: Floats | None = None,
     ) -> None:
         self._features, malicious = problem.features[rows], malicious[rows]
+        self._kept: Flags | bool = True
+        if problem.fragments is not None:
+            self._kept = ~problem.fragments | _incriminates(self._features, malicious)
+            self._features = self._features @ sparse.diags_array(1.0 * self._kept)
         self._exposure = problem.exposure.take(rows)
         self._malicious = np.flatnonzero(malicious)
         self._importance = np.exp(np.where(malicious, -0.5, 0.5) * utilities.log_threshold)
+        self._importance *= 1 if weight is None else weight[rows]
         self._curvature = _TYPICAL_CURVATURE * (self._features**2).sum(axis=0)
         counts = sparse.csr_array(self._features[:, : problem.words])
         self._seen = np.array([malicious, ~malicious], np.float64) @ (counts != 0)
@@ -111,7 +122,8 @@ class Trainer:
             bounds=Bounds(np.append(np.where(cost > 0, 0, -np.inf), [-np.inf, 0])),
             options={"maxiter": _MAX_ITERATIONS, "ftol": _TOLERANCE},
         )
-        return unpack(result.x)
+        fit = unpack(result.x)
+        return fit._replace(weights=fit.weights * self._kept)
 
     def _penalty(self, setting: Setting) -> Floats:
         """One over each weight's prior variance, which is high for rare or telling words."""
@@ -124,3 +136,10 @@ class Trainer:
             of_words = (ratio**setting.trust * rarity**_RARITY_POWER) ** 2
             variance[: len(of_words)] = of_words / np.average(of_words, weights=frequency)
         return setting.strength / variance
+
+
+def _incriminates(features: Any, malicious: Flags) -> Flags:
+    """The columns that are far commoner in malicious rows. The others would only measure length."""
+    seen = np.array([malicious, ~malicious], np.float64) @ (features != 0)
+    share = (seen + 1) / np.maximum(seen.sum(axis=1, keepdims=True), 1)
+    return np.asarray(np.log(share[0] / share[1]) > _LEAST_FRAGMENT_RATIO)

@@ -21,8 +21,8 @@ def word_problem(search: Search[Any], instances: Any, reward: Floats) -> Problem
     """This overwrites the weights of the search's model."""
     if not isinstance(search, AdditiveWordSearch):
         raise UnsupportedModelError(
-            "cannot harden a model with n-grams or with normalised or sublinear TF-IDF: its score "
-            "is not a sum over words; use CountVectorizer(binary=True)"
+            "cannot harden a model with n-grams or hashes: its score is not a sum over words; "
+            "use single words, or FragmentVectorizer"
         )
     target, oracle = search.target, search.oracle
     edits, presence = oracle.edits, oracle.score.presence
@@ -51,7 +51,7 @@ def word_problem(search: Search[Any], instances: Any, reward: Floats) -> Problem
             spendable = np.minimum(reward, (most + 0.5) * edits.cost.max() * (most > 0))
     exposure = Exposure.of(
         spendable if spendable.any() else reward,
-        _append_costs(edits, to_features),
+        append_costs(edits, to_features),
         replace(swaps, change=swaps.change @ to_features),
     )
 
@@ -84,7 +84,7 @@ def _trace_words(target: Model) -> tuple[Indices, Indices, Floats]:
     return known, position, amount[known]
 
 
-def _append_costs(edits: WordEdits, to_features: Any) -> Floats:
+def append_costs(edits: WordEdits, to_features: Any) -> Floats:
     """The least that appending each feature costs. The words of a phrase share its cost."""
     appends = np.flatnonzero(edits.old < 0)
     written = (edits.written[appends] @ to_features).tocoo()

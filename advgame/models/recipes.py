@@ -20,6 +20,7 @@ from advgame.files.synonyms import read_synonyms
 from advgame.hardened import HardenedClassifier
 from advgame.models.unseen import WaryBayes, WaryHardened
 from advgame.naive_bayes import NaiveBayes
+from advgame.normalising import WORD_PATTERN, FragmentVectorizer, TextNormaliser
 from advgame.threats import (
     AddLength,
     AddWords,
@@ -33,10 +34,13 @@ from advgame.threats import (
     read_threat,
 )
 from advgame.threats.moves import DEFAULT_REWARD, check_cost
+from advgame.threats.words import without_misspelling
 
 DEFENCES = ("hardened", "aware", "none")
 ANY_COLUMN_REWARD = 3.0
+TEXT_THREAT = "add-and-misspell"
 _PRICES = {
+    TEXT_THREAT: "1 a word, misspelling up to a quarter",
     "add-words": "1 a word",
     "add-length": "0.1 a character",
     "synonyms": "1 a swap",
@@ -45,6 +49,7 @@ _PRICES = {
     "any-column": "1 to change any column",
 }
 _PLAIN_THREATS: dict[str, Threat] = {
+    TEXT_THREAT: Combined([AddWords(), Misspell()]),
     "add-words": AddWords(),
     "add-length": AddLength(),
     "remove-words": RemoveWords(),
@@ -86,7 +91,7 @@ def choose_scenario(
     if threat is not None or synonyms is not None:
         chosen = _read_scenario(threat or "synonyms", synonyms)
     else:
-        chosen = default or _read_scenario("any-column" if is_table else "add-words", None)
+        chosen = default or _read_scenario("any-column" if is_table else TEXT_THREAT, None)
     if isinstance(chosen.threat, TableThreat) and not is_table:
         raise ValueError(f"the threat {chosen.name} edits columns, but the data is text")
     reward = _read_reward(chosen.reward if reward is None else reward, instances)
@@ -104,6 +109,7 @@ def default_model(
 
     "none" is naive Bayes: on words present, on word counts if the threat swaps or removes words,
     or on a table's categories. "aware" wraps that, and "hardened" is logistic regression.
+    Text is normalised first, and against misspelling the hardened model also reads fragments.
     On a table, no category is more suspicious than an unseen or blank one.
 
     >>> default_model(["cheap pills"], choose_scenario(["cheap pills"]))[-1]
@@ -118,22 +124,27 @@ def default_model(
                 "of text with `text=`, or give `threat=` a file of column costs"
             )
         columns = describe_columns(instances)
-        features = FrozenEstimator(table_encoder(columns, one_hot=hardened))
+        features = [FrozenEstimator(table_encoder(columns, one_hot=hardened))]
         codes = [column.codes for column in columns]
         bayes = NaiveBayes("categorical", utilities=utilities, min_categories=codes)
-        plain = WaryBayes(make_pipeline(features, bayes).steps)
+        plain = WaryBayes(make_pipeline(*features, bayes).steps)
         harden: type[HardenedClassifier] = WaryHardened
     else:
-        counts = _edits_occurrences(threat)
+        counts = _includes(threat, Synonyms, RemoveWords)
         # Words seen once teach nothing, and in a small corpus they may be all there is.
         min_df = 3 if len(instances) >= 1000 else 1
-        features = CountVectorizer(binary=not counts, min_df=min_df)
+        words = CountVectorizer(binary=not counts, min_df=min_df, token_pattern=WORD_PATTERN)
+        if hardened and _includes(threat, Misspell) and not counts:
+            words = FragmentVectorizer(min_df=min_df)
+        features = [TextNormaliser(), words]
         bayes = NaiveBayes("multinomial" if counts else "bernoulli", utilities=utilities)
-        plain, harden = make_pipeline(features, bayes), HardenedClassifier
+        plain, harden = make_pipeline(*features, bayes), HardenedClassifier
     if hardened:
-        linear = make_pipeline(features, LogisticRegression(max_iter=1000))
+        linear = make_pipeline(*features, LogisticRegression(max_iter=1000))
         return harden(linear, threat, reward, utilities=utilities, random_state=random_state)
-    return AdversaryAwareClassifier(plain, threat, reward) if defence == "aware" else plain
+    if defence == "aware":
+        return AdversaryAwareClassifier(plain, without_misspelling(threat), reward)
+    return plain
 
 
 def _read_scenario(name: str, synonyms: Path | None) -> Scenario:
@@ -168,7 +179,7 @@ def _read_reward(reward: float | str, instances: Sequence[str] | pd.DataFrame) -
     return number
 
 
-def _edits_occurrences(threat: Threat) -> bool:
+def _includes(threat: Threat, *kinds: type) -> bool:
     if isinstance(threat, Combined):
-        return any(map(_edits_occurrences, threat.threats))
-    return isinstance(threat, Synonyms | RemoveWords)
+        return any(_includes(part, *kinds) for part in threat.threats)
+    return isinstance(threat, kinds)

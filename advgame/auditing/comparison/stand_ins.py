@@ -21,6 +21,7 @@ from advgame.adversary import Adversary
 from advgame.core.table_encoding import BINS, describe_columns, table_encoder
 from advgame.core.utilities import Utilities
 from advgame.naive_bayes import NaiveBayes
+from advgame.normalising import FragmentVectorizer
 from advgame.scores import Model
 from advgame.scores.words import WordScore
 from advgame.search.words import WordSearch
@@ -35,7 +36,12 @@ def linear_model(adversary: Adversary, instances: Any) -> Any:
         return make_pipeline(encoder, LogisticRegression(max_iter=1000))
     steps = _additive_steps(adversary)
     if "coef_" in vars(classifier):
-        return adversary.model if _is_additive(adversary) else make_pipeline(*steps, classifier)
+        is_fragments = isinstance(target.first_step, FragmentVectorizer) and not adversary.asks
+        return (
+            adversary.model
+            if is_fragments or _is_additive(adversary)
+            else make_pipeline(*steps, classifier)
+        )
     event_model = getattr(classifier, "event_model", None)
     is_bernoulli = isinstance(classifier, BernoulliNB) or event_model == "bernoulli"
     if isinstance(classifier, CategoricalNB) or event_model == "categorical":
@@ -93,6 +99,8 @@ def _additive_steps(adversary: Adversary) -> list[Any]:
 
 def _word_presence(target: Model) -> Any:
     """A vectoriser that reads words as the model's does, and records only which are present."""
-    vectorizer, given = CountVectorizer(), target.first_step.get_params()
+    vectorizer, given = CountVectorizer(), vars(target.first_step)
     vectorizer.set_params(**{name: given[name] for name in vectorizer.get_params()})
+    if isinstance(target.first_step, FragmentVectorizer):
+        vectorizer.set_params(vocabulary=None)
     return vectorizer.set_params(binary=True, ngram_range=(1, 1))
