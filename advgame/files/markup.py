@@ -10,10 +10,10 @@ from advgame.files.styles import Look, Sheet
 # standard library and of browsers take quadratic time over some of it.
 _MARKUP = re.compile(
     r"<!--(?:-?>|.*?(?:--!?>|\Z))"
-    r"|<(?P<raw>script|style|title)(?=[\s/>])[^<>]*+>?(?P<code>.*?)(?:</(?P=raw)\s*>|\Z)"
-    r"|<(?P<closes>/?)(?P<tag>[a-z][^\s/<>]*+)"
-    r"""(?P<attributes>(?:=\s*+"[^"]{0,2000}+"|=\s*+'[^']{0,2000}+'|[^<>])*+)(?P<ends>>?)"""
-    r"|<[/!?][^<>]*+>",
+    r"|<(?P<raw>script|style|title)(?=[\s/>])[^>]*+>?(?P<code>.*?)(?:</(?P=raw)\s*>|\Z)"
+    r"|<(?P<closes>/?)(?P<tag>[a-z][^\s/>]*+)"
+    r"""(?P<attributes>(?:=\s*+"[^"]*+"?|=\s*+'[^']*+'?|[^>])*+)>?"""
+    r"|<[/!?][^>]*+>?",
     re.I | re.S,
 )
 _ATTRIBUTE = re.compile(r"""([^\s/=]++)(?:\s*+=\s*+(?:"([^"]*+)"?|'([^']*+)'?|(\S*+)))?""")
@@ -47,8 +47,6 @@ def html_text(page: str) -> str:
     reader = _Reader(Sheet("\n".join(sheets) if "<style" in page.lower() else ""))
     done = 0
     for found in _MARKUP.finditer(page):
-        if found["tag"] and not found["ends"]:
-            continue
         reader.write(page[done : found.start()])
         done = found.end()
         if found["closes"]:

@@ -13,6 +13,7 @@ from sklearn.pipeline import FeatureUnion
 from advgame.core.class_names import label_key
 from advgame.files.names import find_column, listing
 from advgame.models.command import CommandModel
+from advgame.models.unlabelled import Unlabelled
 from advgame.normalising import TextNormaliser
 from advgame.scores.trees import find_reader, native_categories
 from advgame.scores.trees.boosters import is_xgboost
@@ -159,5 +160,6 @@ def _conform(column: pd.Series, known: list[Any] | None) -> pd.Series:
 
 def _first_step(model: BaseEstimator, past: type[Any] | tuple[()] = ()) -> Any:
     """The transformer or classifier that sees the input first, other than those of type `past`."""
+    model = model.model if isinstance(model, Unlabelled) else model
     steps = (step for _, step in peel(model, through_defences=True))
     return next((step for step in steps if not isinstance(step, past)), None)

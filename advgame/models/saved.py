@@ -19,9 +19,11 @@ from advgame.files.names import listing
 from advgame.models import inputs
 from advgame.models.command import CommandModel
 from advgame.models.recipes import Scenario
+from advgame.models.unlabelled import Unlabelled
 from advgame.scores.model import read_structure
+from advgame.scores.steps import redefines
 from advgame.scores.trees import as_classifier
-from advgame.scores.wrappers import own_setting
+from advgame.scores.wrappers import own_setting, peel
 
 _CHUNK_ROWS = 20_000
 
@@ -54,10 +56,16 @@ class SavedModel:
         estimator = as_classifier(estimator)
         kind = type(estimator).__name__
         is_other = isinstance(estimator, BaseEstimator) and not is_classifier(estimator)
+        is_other = is_other and not _has_own_predict(estimator)
         if not hasattr(estimator, "predict") or (is_other and not hasattr(estimator, "classes_")):
             raise ValueError(f"expected a fitted classifier, but found {kind}")
         if not hasattr(estimator, "classes_"):
-            raise ValueError(f"expected a fitted classifier, but this {kind} has not been fitted")
+            if not _has_own_predict(estimator):
+                raise ValueError(
+                    f"expected a fitted classifier, but this {kind} has not been fitted"
+                )
+            names = ("legitimate", "malicious" if positive is None else str(positive))
+            return cls(Unlabelled(estimator, positive), True, names)
         classes = np.asarray(estimator.classes_).tolist()
         own = own_setting(estimator, "pos_label")
         keys = [label_key(label) for label in classes]
@@ -78,6 +86,8 @@ class SavedModel:
 
     def knowing(self, malicious_name: str) -> "SavedModel":
         """This model, taking the class that a data set calls malicious if it has one so named."""
+        if isinstance(self.estimator, Unlabelled):
+            return self
         named = label_key(malicious_name) in map(label_key, self.estimator.classes_)
         if named and self.scenario is None:
             return self.of(self.estimator, malicious_name)
@@ -148,3 +158,9 @@ class SavedModel:
         except ValueError:
             return flagged, np.full(len(flagged), np.nan)
         return flagged, target(instances)
+
+
+def _has_own_predict(model: Any) -> bool:
+    """Whether the verdict comes from a user's class, which need not state its classes."""
+    inner = peel(model)[-1][1]
+    return not isinstance(inner, type) and redefines(inner, "predict")

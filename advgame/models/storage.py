@@ -125,7 +125,8 @@ def _load_json(path: Path) -> Any:
 
 
 def _adopt(model: Any, old_parts: list[Any], positive: Label) -> SavedModel:
-    if positive is None and not isinstance(model, AdversaryAwareClassifier):
+    is_aware = isinstance(model, AdversaryAwareClassifier)
+    if positive is None and hasattr(model, "classes_") and not is_aware:
         # Upgrading may pin a `pos_label`, which must not replace the choice by name.
         positive = SavedModel.of(model).pos_label
     upgrade(old_parts)

@@ -10,7 +10,7 @@ from advgame.normalising.normaliser import TextNormaliser
 
 @dataclass(frozen=True)
 class NormalisingPreprocessor:
-    """`normaliser`, then the vectoriser's `own` preprocessing, which the user wrote if `is_custom`."""
+    """`normaliser`, then the vectoriser's `own` preprocessing: a user's, if `is_custom`."""
 
     normaliser: TextNormaliser
     own: Callable[[str], str]
