@@ -32,6 +32,7 @@ _SIMPLE_SELECTOR = re.compile(r"[.#]?[\w-]+")
 _LENGTH = re.compile(r"\+?(\d{1,9}\.?\d{0,9}|\.\d{1,9})([a-z%]*)")
 _RELATIVE_UNITS = ("em", "ex", "ch", "%")
 _SIDES = ("height", "width")
+_LONG_NUMBER = re.compile(r"(\d{100})\d+")
 _BARE_HEX = re.compile(r"[0-9a-f]{6}")
 # Of each channel's range: #fefefe on white is as unreadable as white.
 _LEAST_CONTRAST = 0.03
@@ -106,7 +107,9 @@ class Sheet:
     def __init__(self, css: str) -> None:
         self._rules: dict[str, tuple[int, Declarations]] = {}
         doubtful = set(_SIMPLE_SELECTOR.findall(css[_LONGEST_SHEET:]))
-        rules = tinycss2.parse_stylesheet(css[:_LONGEST_SHEET], True, True)
+        # tinycss2 raises on a number of thousands of digits.
+        css = _LONG_NUMBER.sub(r"\1", css[:_LONGEST_SHEET])
+        rules = tinycss2.parse_stylesheet(css, True, True)
         for order, rule in enumerate(rules):
             if rule.type == "at-rule":
                 doubtful.update(_SIMPLE_SELECTOR.findall(_written(rule.content or [])))

@@ -25,7 +25,9 @@ def run(capsys, tmp_path, monkeypatch):
     pd.DataFrame({"text": TEXTS, "label": np.where(SPAM, "spam", "ham")}).to_csv("mail.csv")
 
     def run(command):
-        assert main(command.split()) == 0, capsys.readouterr().err
+        with pytest.raises(SystemExit) as stop:
+            main(command.split())
+        assert stop.value.code == 0, capsys.readouterr().err
         return capsys.readouterr().out
 
     return run

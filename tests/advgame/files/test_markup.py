@@ -22,7 +22,7 @@ from advgame.files.markup import html_text
     ],
 )
 def test_hidden_text_neither_splits_a_word_nor_counts(hidden):
-    assert html_text(f"<p>fr{hidden}ee</p>cash").split() == ["free", "cash"]
+    assert html_text(f"<div>fr{hidden}ee</div>cash").split() == ["free", "cash"]
 
 
 @pytest.mark.parametrize(
@@ -34,6 +34,7 @@ def test_hidden_text_neither_splits_a_word_nor_counts(hidden):
         "<b style='visibility:hidden'><i style='visibility:visible'>cash",
         "<p hidden>agenda<p>cash",
         "<img hidden>cash",
+        pytest.param("<style>a{width:" + "9" * 9000 + "}</style>cash", id="long number"),
         "<style>.q{display:none} p .q{display:inline}</style><p><b class=q>cash",
         "<b style='display:inline!important;display:none'>cash",
     ],
