@@ -48,4 +48,4 @@ def test_a_model_without_classes_is_read_by_its_answers(run):
         outputs.add(run("classify mail.csv --model m.joblib --trust"))
         run("audit mail.csv --model m.joblib --trust --locks 0 --max-queries 5")
     (output,) = outputs
-    assert output.count("malicious") == sum("free" in text.lower() for text in TEXTS) > 0
+    assert output.count(",malicious,True") == sum("free" in text.lower() for text in TEXTS) > 0
