@@ -66,7 +66,9 @@ def test_a_users_own_pipeline_keeps_its_settings_and_classes(tmp_path):
     assert (loaded.estimator.decision_function(TEXTS) == model.decision_function(TEXTS)).all()
 
 
-@pytest.mark.parametrize("step", [TfidfVectorizer(token_pattern=r"\S+"), CountVectorizer(preprocessor=str.upper)])
+@pytest.mark.parametrize(
+    "step", [TfidfVectorizer(token_pattern=r"\S+"), CountVectorizer(preprocessor=str.upper)]
+)
 def test_what_the_file_cannot_hold_is_refused(tmp_path, step):
     with pytest.raises(ValueError, match=r"cannot hold.*skops"):
         save_model(make_pipeline(step, NaiveBayes()).fit(TEXTS, SPAM), tmp_path / "a")
