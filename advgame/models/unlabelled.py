@@ -36,7 +36,7 @@ class Unlabelled:
                 f"the model states no classes, and answers {distinct.tolist()[:3]}; it must give "
                 "two classes, with the malicious one named by `positive=`"
             )
-        return np.array(verdicts, np.bool_)[codes]
+        return np.array([verdicts[code] for code in codes], np.bool_)
 
     def _is_malicious(self, answer: object) -> bool | None:
         key = label_key(answer)
