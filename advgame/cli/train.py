@@ -31,7 +31,9 @@ def train(
     ] = "hardened",
     false_positive_rate: Annotated[
         float | None,
-        Option(help="Block at most this share of legitimate instances, such as 0.01.", metavar="RATE"),
+        Option(
+            help="Block at most this share of legitimate instances, such as 0.01.", metavar="RATE"
+        ),
     ] = None,
     weight: Annotated[
         str | None, Option(help="A table's column of weights for its rows.", metavar="COL")
@@ -45,11 +47,11 @@ def train(
     """Measure a model on held-out rows of DATA, train it on all, and save it."""
     from advgame.adversary import Adversary
     from advgame.core.names import require_known
+    from advgame.hardened.threshold import Goal
     from advgame.models import SavedModel, save_model
     from advgame.models.recipes import DEFENCES
-    from advgame.models.training import Training
-    from advgame.hardened.threshold import Goal
     from advgame.models.storage import is_model_file
+    from advgame.models.training import Training
 
     require_known(defence, DEFENCES, "defence")
     if defence != "hardened" and (false_positive_rate is not None or weight is not None):
@@ -104,7 +106,8 @@ def _split_weights(dataset: "Dataset", name: str | None) -> tuple["Dataset", "Fl
 def _report(trial: "Trial") -> list[str]:
     lines = [
         f"On {trial.rows} held-out instances, by models trained without them:",
-        f"{'':17}{'detection':>10}{'attacked':>10}{'false positives':>17}{'utility':>9}{'attacked':>10}",
+        f"{'':17}{'detection':>10}{'attacked':>10}{'false positives':>17}"
+        f"{'utility':>9}{'attacked':>10}",
     ]
     for name, m in trial.models.items():
         lines.append(

@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
+from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import _check_sample_weight, check_is_fitted, column_or_1d
@@ -18,15 +19,14 @@ from advgame.core.instances import own_copy, take
 from advgame.core.labels import read_labels
 from advgame.core.utilities import Utilities, read_utilities
 from advgame.hardened.boosting import is_boosting, without_early_stopping
-from advgame.hardened.threshold import Goal
-from advgame.hardened.trees import TreeTrainer
-from advgame.scores.wrappers import layers
-from sklearn.pipeline import Pipeline
 from advgame.hardened.columns import column_problem
 from advgame.hardened.linear import require_linear, set_weights
+from advgame.hardened.threshold import Goal
+from advgame.hardened.trees import TreeTrainer
 from advgame.hardened.tuning import make_folds, tune
 from advgame.hardened.words import word_problem
 from advgame.scores import UnsupportedModelError, read_model
+from advgame.scores.wrappers import layers
 from advgame.spaces.tables import TableSpace
 from advgame.threats import FeatureCosts, TableThreat, TextThreat, Threat
 
@@ -39,7 +39,9 @@ def read_weights(sample_weight: ArrayLike | None, malicious: Flags) -> Floats | 
     """The weights, scaled to a mean of 1 so that their unit does not change the penalty."""
     if sample_weight is None:
         return None
-    weight = _check_sample_weight(sample_weight, malicious, dtype=np.float64, ensure_non_negative=True)
+    weight = _check_sample_weight(
+        sample_weight, malicious, dtype=np.float64, ensure_non_negative=True
+    )
     if not (weight[malicious].any() and weight[~malicious].any()):
         raise ValueError("each class needs a row whose weight is above zero")
     return np.asarray(weight / weight.mean())

@@ -82,7 +82,11 @@ def largest_gain(oracle: Oracle, rows: Indices, reward: Floats, ceiling: Floats)
 
 
 def best_threshold(
-    scores: Floats, gain: Floats, malicious: Flags, utilities: Utilities, weight: Floats | None = None
+    scores: Floats,
+    gain: Floats,
+    malicious: Flags,
+    utilities: Utilities,
+    weight: Floats | None = None,
 ) -> tuple[float, float]:
     """The threshold of the highest utility on `scores - gain`, and that utility.
 

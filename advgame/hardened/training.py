@@ -44,7 +44,12 @@ class Trainer:
     """Fits weights to some `rows` of a problem."""
 
     def __init__(
-        self, problem: Problem, malicious: Flags, rows: Indices, utilities: Utilities, weight: Floats | None = None
+        self,
+        problem: Problem,
+        malicious: Flags,
+        rows: Indices,
+        utilities: Utilities,
+        weight: Floats | None = None,
     ) -> None:
         self._features, malicious = problem.features[rows], malicious[rows]
         self._exposure = problem.exposure.take(rows)

@@ -93,7 +93,10 @@ class TreeTrainer:
                     reward = self.reward[distinct[attacked]]
                     found, replies = attacker.reply(bare, table, start, goal, reward)
                     if len(found):
-                        pool, owner = concatenate([pool, replies]), np.append(owner, attacked[found])
+                        pool, owner = (
+                            concatenate([pool, replies]),
+                            np.append(owner, attacked[found]),
+                        )
                         score = np.append(score, bare(replies))
                 share = _shares(score, owner, malicious)
             used = np.flatnonzero(share * weight[owner] > 0)

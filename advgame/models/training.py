@@ -6,14 +6,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.pipeline import Pipeline
 
 from advgame.adversary import Adversary
 from advgame.aware import AdversaryAwareClassifier
 from advgame.core.arrays import Flags, Floats, Indices
 from advgame.core.instances import take
 from advgame.core.splits import split_rows
-from advgame.core.utilities import Utilities
 from advgame.hardened import HardenedClassifier
 from advgame.hardened.threshold import Goal
 from advgame.models.recipes import Scenario, default_model
@@ -111,7 +109,9 @@ class Training:
             )
         else:
             defence = {"plain": "none", "aware": "aware"}.get(name, "hardened")
-            model = default_model(rows.instances, scenario, defence, goal.utilities, self.random_state)
+            model = default_model(
+                rows.instances, scenario, defence, goal.utilities, self.random_state
+            )
         if not isinstance(model, HardenedClassifier):
             return model.fit(rows.instances, rows.malicious)
         model.set_params(false_positive_rate=goal.false_positive_rate)

@@ -100,7 +100,7 @@ def trees_keys(step: BaseEstimator) -> dict[str, Any] | None:
     if type(step) is not HistGradientBoostingClassifier or step.is_categorical_ is not None:
         return None
     trees = []
-    for (predictor, *_) in step._predictors:
+    for predictor, *_ in step._predictors:
         nodes = predictor.nodes
         is_leaf = nodes["is_leaf"].astype(bool)
         trees.append(
