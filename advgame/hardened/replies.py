@@ -32,12 +32,15 @@ class TreeAttacker:
         names = adversary.options.column_names(table)
         given = target.column_uses(names, by_name=isinstance(table, pd.DataFrame))
         uses = Encoding(target, target.trees, dict(enumerate(given[n] for n in names)), table).uses
+        self._numeric: list[str] = []
+        self._random = np.random.default_rng(0)
         for p, use in uses.items():
             # Later trees may split where these do not.
             if use.effect == "steps" and given[names[p]].effect != "steps":
                 numbers = pd.Series(column(table, p)).dropna().to_numpy(np.float64)
                 cuts = np.quantile(numbers, np.linspace(0, 1, _GRID)) if len(numbers) else []
                 uses[p] = replace(use, edges=np.union1d(use.edges, cuts))
+                self._numeric.append(names[p])
         by_name = dict(zip(names, uses.values(), strict=True))
         self._space = space = TableSpace.build(
             target, adversary.threat, names, table, table, uses=by_name
@@ -61,15 +64,38 @@ class TreeAttacker:
         self, bare: Model, table: Instances, features: Instances, goal: Floats, reward: Floats
     ) -> tuple[Indices, Instances]:
         """The rows whose score by the trees `bare` can fall to `goal`, and their features then."""
-        search = TreeTableSearch(bare, self._space, "dp", _Listed(bare, self._space, self._encoded))
+        listed = _Listed(bare, self._space, self._encoded)
+        search = TreeTableSearch(bare, self._space, "dp", listed)
         # Training wants edits that exist, and no bound on those that are not listed.
         search.sampled = search.unsure = []
         scored = ScoredTrees(search, self._space.read(table), *search.model.read(features))
         plan = scored.solve(np.arange(len(goal)), scored.score - goal, reward)
+        self._scatter(plan.edit, listed.signatures({}))
         if not len(found := np.unique(plan.row)):
             return found, take(features, found)
         with warnings.catch_warnings(action="ignore"):
             return found, self._target.transform(take(scored.batch.apply(plan), found))
+
+    def _scatter(self, edit: Indices, signatures: Mapping[int, Indices]) -> None:
+        """Redraw each new number among those of the same cost and leaves, in place.
+
+        The search gives every row the same one, which the next tree would just fence off.
+        """
+        space = self._space
+        for (name, moves), first in zip(space.moves.items(), space.firsts, strict=False):
+            made = np.flatnonzero((edit >= first) & (edit < first + np.size(moves.values)))
+            if (
+                len(made)
+                and name in self._numeric
+                and not (callable(moves.cost) or name in space.tied)
+            ):
+                keys = np.column_stack(
+                    [signatures[space.positions[name]], moves.costs_from(np.zeros(1))[0]]
+                )
+                kind = np.unique(keys, axis=0, return_inverse=True)[1].ravel()
+                counts, own = np.bincount(kind), kind[edit[made] - first]
+                place = (np.cumsum(counts) - counts)[own] + self._random.integers(counts[own])
+                edit[made] = first + np.argsort(kind, kind="stable")[place]
 
 
 class _Listed(Encoding):
