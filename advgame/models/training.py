@@ -20,7 +20,7 @@ from advgame.models.tree_recipe import default_trees
 HELD_OUT = 0.25
 # Limits on the work: rows for the trial and for trees, and the widest table that gets trees.
 MOST_ROWS, MOST_ATTACKED, MOST_TREE_COLUMNS = 20_000, 1000, 100
-_FEWEST_TREE_ROWS, _TREES_A_ROUND = 200, 4
+_FEWEST_TREE_ROWS, _MOST_ROUNDS = 200, 25
 
 
 @dataclass(frozen=True)
@@ -104,7 +104,7 @@ class Training:
                 scenario.threat,
                 scenario.reward,
                 utilities=goal.utilities,
-                rounds=trees[-1].max_iter // _TREES_A_ROUND,
+                rounds=min(trees[-1].max_iter // 2, _MOST_ROUNDS),
                 random_state=self.random_state,
             )
         else:

@@ -86,7 +86,9 @@ def test_a_false_positive_rate_and_weights_move_the_threshold(model):
 def test_the_default_trees_survive_their_file_and_give_nothing_for_a_new_category(tmp_path):
     X, fraud = synthetic_claims(400)
     scenario = Scenario(FeatureCosts({}, default=1), 1.5, "any")
-    model = Training(X, fraud, scenario, "hardened", Goal(Utilities())).fit("hardened trees")
+    model = Training(X, fraud, scenario, "hardened", Goal(Utilities(), None, 0.2)).fit(
+        "hardened trees"
+    )
     save_model(model, path := tmp_path / "model.json")
     loaded = load_model(path)
     flagged, score = loaded.judge(loaded.conform(X))
