@@ -261,7 +261,13 @@ def test_too_many_moves_are_refused(monkeypatch):
 
 
 @pytest.mark.filterwarnings("ignore:the threshold is chosen")
-@parametrize_with_checks([HardenedClassifier(LogisticRegression(), FeatureCosts({0: 1}))])
+@parametrize_with_checks(
+    [HardenedClassifier(LogisticRegression(), FeatureCosts({0: 1}))],
+    expected_failed_checks=lambda _: {
+        f"check_sample_weight_equivalence_on_{form}_data": "weights are relative, not repetitions"
+        for form in ("dense", "sparse")
+    },
+)
 def test_the_scikit_learn_contract(estimator, check):
     check(estimator)
 
