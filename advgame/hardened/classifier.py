@@ -169,7 +169,9 @@ class HardenedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  #
             self.threat_ = self.threat.within(space.positions, space.domains)
         if has_trees:
             seed = self.random_state
-            trainer = TreeTrainer(adversary, X, y, malicious, reward, goal, self.rounds, seed)
+            trainer = TreeTrainer(
+                adversary, X, np.asarray(y), malicious, reward, goal, self.rounds, seed
+            )
             booster, self.held_out_utility_ = trainer.tune(make_folds(X, malicious, self.cv, seed))
             self.estimator_, self.classes_ = _ending_in(model, booster), classes
             self.strength_: float | None = None

@@ -28,7 +28,7 @@ def tree_encoder(columns: list[Column]) -> ColumnTransformer:
 
 def tree_columns(encoder: Any) -> list[Column] | None:
     """The argument from which `tree_encoder` made `encoder`, or `None` if it did not."""
-    found = {}
+    found: dict[str, Column] = {}
     for name, step, names in getattr(encoder, "transformers_", []):
         if name == "categories" and type(step) is OneHotEncoder:
             pairs = zip(names, step.categories_, strict=True)

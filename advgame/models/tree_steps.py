@@ -64,7 +64,7 @@ class _Tree(Schema):
         is_split = np.array(self.feature) >= 0
         nodes["is_leaf"], nodes["count"] = ~is_split, 1
         nodes["value"] = np.where(is_split, 0, self.value)
-        stated = {"feature_idx": self.feature, "num_threshold": self.value}
+        stated: dict[str, Any] = {"feature_idx": self.feature, "num_threshold": self.value}
         for field, values in (stated | {"left": self.left, "right": self.right}).items():
             nodes[field] = np.where(is_split, values, 0)
         return nodes
