@@ -109,7 +109,8 @@ def _split_weights(dataset: "Dataset", name: str | None) -> tuple["Dataset", "Fl
 def _report(trial: "Trial") -> list[str]:
     lines = [
         f"On {trial.rows} held-out instances, by models trained without them:",
-        f"{'':17}{'detection':>10}{'attacked':>10}{'false positives':>17}{'utility':>9}{'attacked':>10}",
+        f"{'':17}{'detection':>10}{'attacked':>10}{'false positives':>17}"
+        f"{'utility':>9}{'attacked':>10}",
     ]
     for name, m in trial.models.items():
         lines.append(
