@@ -73,7 +73,7 @@ def train(
     trial = training.trial()
     name = trial.chosen if trial else training.candidates[0]
     model = training.fit(name)
-    saved = SavedModel(model, True, dataset.class_names, scenario)
+    saved = SavedModel(model, True, dataset.class_names, scenario, utilities)
     if defence == "none":
         # Nothing has read the threat yet, and a mistake in it must not be saved with the model.
         Adversary(model, scenario.threat).search(dataset.instances)
