@@ -4,6 +4,7 @@ The default models are made of scikit-learn's own steps, whose structure the adv
 """
 
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -57,17 +58,24 @@ def category_codes(values: pd.Series, known: list[Any]) -> Indices:
 
 def table_encoder(columns: list[Column], one_hot: bool) -> ColumnTransformer:
     """A fitted transformer to one-hot or ordinal codes, which depends only on `columns`."""
+    # Neighbouring numbers share a branch, as each branch takes milliseconds on any number of rows.
+    runs = [
+        run
+        for is_number, alike in groupby(columns, lambda column: not column.categories)
+        for run in ([list(alike)] if is_number else [[column] for column in alike])
+    ]
     steps = [
-        (f"column{position}", _encoder(column, one_hot), [column.name])
-        for position, column in enumerate(columns)
+        (f"column{position}", _encoder(run, one_hot), [column.name for column in run])
+        for position, run in enumerate(runs)
     ]
     # Fitting on two made-up rows sets everything but the fill and the edges.
     seed = {c.name: c.categories[:1] * 2 if c.categories else [0.0, 1.0] for c in columns}
     encoder = ColumnTransformer(steps).fit(pd.DataFrame(seed))
-    for column, (_, fitted, _) in zip(columns, encoder.transformers_, strict=True):
-        if column.edges:
-            fitted[0].statistics_[0] = column.fill
-            fitted[-1].bin_edges_[0] = np.array(column.edges, dtype=np.float64)
+    for run, (_, fitted, _) in zip(runs, encoder.transformers_, strict=True):
+        for place, column in enumerate(run):
+            if column.edges:
+                fitted[0].statistics_[place] = column.fill
+                fitted[-1].bin_edges_[place] = np.array(column.edges, dtype=np.float64)
     return encoder
 
 
@@ -80,9 +88,12 @@ def encoded_columns(encoder: Any) -> tuple[list[Column], bool] | None:
         Column(name, categories=fitted.categories_[0].tolist())
         if hasattr(fitted, "categories_")
         else Column(
-            name, edges=fitted[-1].bin_edges_[0].tolist(), fill=fitted[0].statistics_.item()
+            name,
+            edges=fitted[-1].bin_edges_[place].tolist(),
+            fill=fitted[0].statistics_[place].item(),
         )
-        for _, fitted, (name,) in steps
+        for _, fitted, names in steps
+        for place, name in enumerate(names)
     ]
     first = steps[0][1]
     return columns, isinstance(first, OneHotEncoder) or (
@@ -112,7 +123,8 @@ def _describe(name: str, values: pd.Series) -> Column:
     return Column(name, edges=edges, fill=float(np.median(numbers)))
 
 
-def _encoder(column: Column, one_hot: bool) -> Any:
+def _encoder(run: list[Column], one_hot: bool) -> Any:
+    column = run[0]
     if column.categories and one_hot:
         return OneHotEncoder(categories=[column.categories], handle_unknown="ignore")
     if column.categories:
@@ -124,6 +136,8 @@ def _encoder(column: Column, one_hot: bool) -> Any:
     return make_pipeline(
         SimpleImputer(strategy="median"),
         KBinsDiscretizer(
-            column.codes, encode="onehot" if one_hot else "ordinal", strategy="uniform"
+            [each.codes for each in run],
+            encode="onehot" if one_hot else "ordinal",
+            strategy="uniform",
         ),
     )

@@ -30,8 +30,10 @@ class WaryBayes(Pipeline):  # type: ignore[misc]
         bayes = self[-1]
         index = malicious_index(bayes.classes_, bayes.pos_label)
         ends = np.cumsum(bayes.n_categories_)
-        for feature, counts in _category_counts(self[0].estimator, X):
-            terms = bayes.feature_log_prob_[:, ends[feature] - len(counts) : ends[feature]]
+        for output, counts in _category_counts(self[0].estimator, X):
+            terms = bayes.feature_log_prob_[
+                :, ends[output.start] - len(counts) : ends[output.start]
+            ]
             malicious, legitimate = terms[index], terms[1 - index]
             level = _pooled(malicious - legitimate, counts)
             np.minimum(malicious, legitimate + level, out=malicious)
@@ -46,12 +48,11 @@ class WaryHardened(HardenedClassifier):
         super().fit(X, y, sample_weight)
         encoder, linear = self.estimator_[0].estimator, self.estimator_[-1]
         sign = 2 * malicious_index(self.classes_, self.pos_label) - 1
-        outputs = list(encoder.output_indices_.values())
-        for feature, counts in _category_counts(encoder, X):
-            weights = sign * linear.coef_[0, outputs[feature]]
+        for output, counts in _category_counts(encoder, X):
+            weights = sign * linear.coef_[0, output]
             level = _pooled(np.append(weights, 0), counts)
             # The other category sets no feature, so its weight has to go into the intercept.
-            linear.coef_[0, outputs[feature]] = sign * np.minimum(weights - level, 0)
+            linear.coef_[0, output] = sign * np.minimum(weights - level, 0)
             linear.intercept_ += sign * level
         return self
 
@@ -74,10 +75,10 @@ def _pooled(suspicion: Floats, counts: Indices) -> float:
 
 def _category_counts(
     encoder: ColumnTransformer, table: pd.DataFrame
-) -> Iterator[tuple[int, Indices]]:
-    """Each categorical column's position, and its rows in each category, the other one last."""
-    for position, (_, step, (name,)) in enumerate(encoder.transformers_):
+) -> Iterator[tuple[slice, Indices]]:
+    """Each categorical column's features, and its rows in each category, the other one last."""
+    for branch, step, (name, *_) in encoder.transformers_:
         if hasattr(step, "categories_"):
             known = step.categories_[0].tolist()
             codes = category_codes(table[name], known)
-            yield position, np.bincount(codes, minlength=len(known) + 1)
+            yield encoder.output_indices_[branch], np.bincount(codes, minlength=len(known) + 1)

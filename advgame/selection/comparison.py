@@ -119,4 +119,4 @@ def jackknife(payoffs: MeasuredPayoffs, mix: Mix, attack: Mix, blocks: list[Indi
             scores = [payoffs.scorer(model, take(X, rows), fold.y_test[rows]) for rows in kept]
             estimates += weight * np.array(scores)
         deviations.append((estimates - estimates.mean()) * np.sqrt(1 - 1 / len(kept)))
-    return np.concatenate(deviations) / len(blocks)
+    return np.asarray(np.concatenate(deviations) / len(blocks))

@@ -42,6 +42,12 @@ def number_moves(
     if any_may_be_best or (has_step and not in_steps):
         values = np.union1d(values, window.sample(most if window.size <= most else _SAMPLES))
     values = values[span.holds(values)]
+    if domain.edges is not None and not any_may_be_best and len(values):
+        if in_steps:  # one for each step
+            values = values[np.unique(np.searchsorted(domain.edges, values), return_index=True)[1]]
+            values = np.union1d(values, bounds)
+        elif domain.effect == "straight" and not len(domain.edges):
+            values = np.unique(values[[0, -1]])
     beside = span.around([] if domain.edges is None else domain.edges)
     if ties == "change":  # a row that holds the best value needs the second best
         beside = span.around(np.append(beside, values[[0, -1]] if len(values) else []))

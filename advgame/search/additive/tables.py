@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
+from typing import Self
 
 import numpy as np
 
@@ -30,18 +31,20 @@ class AdditiveTableSearch(Search[TableSpace]):
         super().__init__(target, space, method)
         self.tolerance = TOLERANCE * any(moves.between for moves in space.moves.values())
         self.open_ends = self._downhill_ends()
+        self._kept: dict[tuple[str, bytes], Floats] = {}
+
+    def on(self, space: TableSpace) -> Self:
+        search = super().on(space)
+        search._kept = self._kept
+        return search
 
     def read(self, instances: Instances) -> "ScoredTable":
         target, space, batch = self.target, self.space, self.space.read(instances)
         score, error = target.measure(instances)
         # The row with the least rounding error gives the cleanest differences.
         base = take(instances, np.array([np.argmin(error)]))
-        coded = {
-            name: code_values(batch.cells[name], np.asarray(moves.values))
-            for name, moves in space.moves.items()
-        }
-        values = {space.positions[name]: distinct for name, (_, distinct) in coded.items()}
-        probed = probe_columns(base, values, lambda rows: np.column_stack(target.measure(rows)))
+        coded = {name: self._coded(name, batch.cells[name]) for name in space.moves}
+        probed = self._probed(base, {name: distinct for name, (_, distinct) in coded.items()})
         error += sum(_SHARE_OF_PROBE_ERROR * p[:, 1].max() + _TERM_STEP for p in probed)
         options, sliding = [], []
         for (name, moves), (codes, _), found in zip(
@@ -61,6 +64,38 @@ class AdditiveTableSearch(Search[TableSpace]):
 
     def missing_bounds(self) -> dict[str, list[str]]:
         return missing_keys(self.space, self.open_ends)
+
+    def _probed(self, base: Instances, values: dict[str, Values]) -> list[Floats]:
+        """For each column, the score and its rounding error at each of its `values`.
+
+        A column in bins is probed at the same values each time, so its answer is kept.
+        """
+        space, target = self.space, self.target
+        keys = {n: (n, v.tobytes()) for n, v in values.items() if self._is_binned(n, v)}
+        found = {name: self._kept[key] for name, key in keys.items() if key in self._kept}
+        todo = {name: each for name, each in values.items() if name not in found}
+        tried = {space.positions[name]: each for name, each in todo.items()}
+        probed = probe_columns(base, tried, lambda rows: np.column_stack(target.measure(rows)))
+        found.update(zip(todo, probed, strict=True))
+        self._kept.update((key, found[name]) for name, key in keys.items())
+        return [found[name] for name in values]
+
+    def _is_binned(self, name: str, values: Values) -> bool:
+        domain = self.space.domains[name]
+        is_binned = domain.effect == "steps" and not domain.closed and domain.edges is not None
+        return is_binned and values.dtype.kind in "iuf" and not self.space.moves[name].between
+
+    def _coded(self, name: str, current: Values) -> tuple[Indices, Values]:
+        """The values to probe for a column's cells and then its moves, and the place of each."""
+        domain, offered = self.space.domains[name], np.asarray(self.space.moves[name].values)
+        edges = domain.edges
+        if edges is None or not (self._is_binned(name, current) and self._is_binned(name, offered)):
+            return code_values(current, offered)
+        # One number stands for all those between two edges.
+        both = np.append(offered, current)
+        step = np.searchsorted(edges, both) + np.searchsorted(edges, both, "right")
+        _, first, codes = np.unique(np.where(np.isnan(both), -1, step), True, True)
+        return np.roll(codes, -len(offered)), both[first]
 
     def _terms(self, base: Instances, name: str, zero: float, numbers: Values) -> Floats:
         distinct, place = np.unique(numbers, return_inverse=True)
