@@ -42,7 +42,8 @@ def number_moves(
     if any_may_be_best or (has_step and not in_steps):
         values = np.union1d(values, window.sample(most if window.size <= most else _SAMPLES))
     values = values[span.holds(values)]
-    if domain.edges is not None and not any_may_be_best and len(values):
+    # A reference keeps all its values, over which hardening spreads the replies to trees.
+    if domain.edges is not None and not (any_may_be_best or is_stated) and len(values):
         if in_steps:  # one for each step
             values = values[np.unique(np.searchsorted(domain.edges, values), return_index=True)[1]]
             values = np.union1d(values, bounds)

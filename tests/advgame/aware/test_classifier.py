@@ -292,7 +292,6 @@ def test_no_reward_and_an_endless_one(threat):
     assert (bounds.lower <= bounds.upper).all()
 
 
-def test_an_attack_on_it_is_pointed_to_the_plain_model():
+def test_it_is_attacked_by_queries():
     aware, _ = fitted("words")
-    with pytest.raises(ValueError, match="attack its `estimator_`"):
-        Adversary(aware, AddWords())
+    assert Adversary(aware, AddWords()).asks
