@@ -72,7 +72,7 @@ class Terms:
             for column in before ^ self.columns(words)
         ]
         unknown = [sum(map(is_unknown, words)) for words in readings]
-        option, column, sign = np.array(cells, np.int32).reshape(-1, 3).T
+        option, column, sign = np.array(cells, np.int64).reshape(-1, 3).T
         more = np.array(unknown, np.int64) - sum(map(is_unknown, old))
         return Changes(option, column, sign, np.array([*readings.values()], np.int64), more)
 
