@@ -9,8 +9,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from advgame.auditing.assumptions import Assumptions
+from advgame.auditing.baseline import Changes
 from advgame.auditing.costs import quantile
 from advgame.auditing.examples import Example
+from advgame.auditing.hardening import Hardening
+from advgame.auditing.numbers import Rate
+from advgame.auditing.plan import no_plan
 from advgame.core.arrays import Indices
 from advgame.core.utilities import Utilities
 
@@ -22,7 +27,7 @@ class Origin:
     """What was read, with which model and threat, in words for the head of a report.
 
     `rows` and `positives` count all that was read, of which a held-out part may be audited.
-    `sources` names each audited row.
+    `sources` names each audited row. `how_to_harden` is advice in the caller's own terms.
     """
 
     rows: int
@@ -31,6 +36,10 @@ class Origin:
     model: str
     threat: str
     sources: Sequence[Any] | None = field(default=None, repr=False)
+    how_to_harden: str = (
+        "To measure what hardening would give, call with_defences with the training rows; "
+        "HardenedClassifier fits such a model."
+    )
 
 
 class Performance(NamedTuple):
@@ -50,6 +59,7 @@ class Findings:
     ----------
     results : a DataFrame with a line per row; see `to_frame`.
     fixes : a DataFrame with a line per set of locked features.
+    plan : for a table, a DataFrame with a line per column to lock, on top of those before it.
     retried : the positions of the evaded rows that were attacked again for `fixes`.
     examples : a few evasions in full.
     uses_reference : whether the caller passed `reference`, which states numbers' ranges or words.
@@ -59,6 +69,9 @@ class Findings:
         "min", "max", "step" or "values".
     search, reason : which search ran, and why it suits the model.
     queries : the instances that the searches asked the model about, those for `fixes` included.
+    assumptions : the prices, ranges and threshold that the proofs rest on, and the hashes.
+    hardening : what a hardened model gives, or None if none was fitted.
+    changes : what differs from an earlier audit, or None; see `with_baseline`.
     """
 
     results: pd.DataFrame
@@ -75,6 +88,10 @@ class Findings:
     search: str = ""
     reason: str = ""
     queries: int = 0
+    plan: pd.DataFrame = field(default_factory=no_plan)
+    assumptions: Assumptions = field(default_factory=Assumptions)
+    hardening: Hardening | None = None
+    changes: Changes | None = None
 
     @cached_property
     def outcomes(self) -> dict[str, int]:
@@ -85,6 +102,38 @@ class Findings:
     def positives(self) -> int:
         """The number of malicious rows audited."""
         return int(self.results["malicious"].sum())
+
+    @property
+    def negatives(self) -> int:
+        """The number of legitimate rows audited."""
+        return len(self.results) - self.positives
+
+    @property
+    def false_positive_rate(self) -> float:
+        """The share of legitimate rows that are flagged; NaN if there are none."""
+        return self.rates["false_positive"].value
+
+    @cached_property
+    def rates(self) -> dict[str, Rate]:
+        """Detection "before", "after" and "proved", and "false_positive", with 95% intervals."""
+        detected = {
+            name: Rate.of(self.positives - getattr(self, name).missed, self.positives)
+            for name in ("before", "after", "proved")
+        }
+        return detected | {"false_positive": Rate.of(self.outcomes["blocked"], self.negatives)}
+
+    @cached_property
+    def amounts(self) -> dict[str, float] | None:
+        """Rewards summed by outcome, in "total" and "at_risk"; None unless they differ by row.
+
+        All that is not proved to be caught is at risk.
+        """
+        if self.reward is not None:
+            return None
+        sums = self.results.groupby("outcome", observed=False)["reward"].sum()
+        lost = {name: float(sums[name]) for name in ("missed", "evaded", "unknown")}
+        at_risk, caught = sum(lost.values()), float(sums["caught"])
+        return {"total": at_risk + caught, "at_risk": at_risk, **lost, "caught": caught}
 
     @cached_property
     def reward(self) -> float | None:

@@ -1,7 +1,6 @@
 """Running an audit."""
 
 import math
-from textwrap import shorten
 from typing import Any
 
 import numpy as np
@@ -9,10 +8,13 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from advgame.adversary.adversary import Adversary, Reward
+from advgame.auditing.assumptions import read_assumptions
 from advgame.auditing.costs import Evasions, cheapest_evasions, name_outcomes
 from advgame.auditing.examples import pick_examples
 from advgame.auditing.findings import Origin
+from advgame.auditing.hashes import hash_object, hash_rows
 from advgame.auditing.locks import lock_features, no_locks
+from advgame.auditing.plan import no_plan, plan_locks
 from advgame.auditing.result import Audit
 from advgame.core.arrays import Flags
 from advgame.core.instances import Instances, count_rows, take
@@ -23,6 +25,7 @@ from advgame.threats import Threat
 from advgame.threats.moves import check_cost
 
 MAX_RETRIED_ROWS = 20_000
+MAX_RETRIED_CELLS = 500_000
 MAX_REQUERIED_ROWS = 30
 _COLUMNS = ["malicious", "outcome", "score", "reward", "cost", "lower_bound", "edits"]
 
@@ -54,7 +57,8 @@ def audit(
     max_budget : how far past the reward to follow the security curve. By default without
         limit, but to twice the reward where the costs need HiGHS row by row: synonyms against a
         model that sees only whether a word is present, and for TF-IDF. For queries, to the reward.
-    locks : how many of the leading features to lock, each alone and then together.
+    locks : how many of the leading features to lock, each alone and then together. The plan for
+        a table locks up to twice as many columns, one after another.
     examples : how many evasions to keep in full.
     reference : a table that states the range of each column of numbers, where the threat does
         not. Without one, the audited rows only suggest values: no proof rests on them.
@@ -72,6 +76,7 @@ def audit(
     """
     if locks < 0 or examples < 0:
         raise ValueError("the numbers of locks and examples must not be negative")
+    model_hash = hash_object(model)
     adversary = Adversary(model, threat, reward, reference=reference, **options)
     instances = adversary.read_instances(instances)
     target = adversary.target
@@ -98,8 +103,11 @@ def audit(
 
     evaded = np.flatnonzero(results["outcome"] == "evaded")
     most = MAX_REQUERIED_ROWS if adversary.asks else MAX_RETRIED_ROWS
+    most = min(
+        most, max(MAX_REQUERIED_ROWS, MAX_RETRIED_CELLS // (search.space.cells_per_row or 1))
+    )
     retried = np.sort(np.random.default_rng(0).permutation(evaded)[:most])
-    fixes, shown = no_locks(), []
+    fixes, plan, shown = no_locks(), no_plan(), []
     if len(retried) and (locks or examples):
         sample = take(instances, retried)
         attack = kept.of(retried) if kept else adversary.attack(sample, rewards[retried])
@@ -107,11 +115,22 @@ def audit(
         lines = results.iloc[retried]
         fixes, more = lock_features(adversary, sample, lines, attack, locks, max_budget, progress)
         queries += more
+        if not adversary.edits_words:
+            plan, more = plan_locks(
+                adversary, sample, rewards[retried], attack, 2 * locks, progress
+            )
+            queries += more
     held = results["outcome"].isin(["caught", "unknown"]).sum()
     regained = fixes["stopped"].astype(float) * len(evaded) / max(1, len(retried))
     fixes.insert(4, "detection", (held + regained) / malicious.sum())
+    regained = plan["stopped"].astype(float) * len(evaded) / plan["rows"].astype(float)
+    plan["detection"] = (held + regained) / malicious.sum()
+    plan["gain"] = np.diff(regained, prepend=0) / malicious.sum()
+    per_row = rewards if len(np.unique(rewards[malicious])) > 1 else None
+    data_hash = hash_rows(instances, malicious, per_row)
+    assumptions = read_assumptions(adversary, search.space, model_hash, data_hash)
     utilities = utilities or own_utilities(model)
-    origin = _describe(adversary, instances, malicious)
+    origin = _describe(adversary, instances, malicious, assumptions.summary)
     return Audit(
         results,
         fixes,
@@ -125,6 +144,8 @@ def audit(
         search=search.name,
         reason=search.reason,
         queries=queries,
+        plan=plan,
+        assumptions=assumptions,
     )
 
 
@@ -135,15 +156,17 @@ def _choose_max_budget(asks: bool, is_slow: bool, reward: float, given: float | 
     return reward if asks else 2 * reward if is_slow else math.inf
 
 
-def _describe(adversary: Adversary, instances: Instances, malicious: Flags) -> Origin:
+def _describe(adversary: Adversary, instances: Instances, malicious: Flags, threat: str) -> Origin:
     target, rows, positives = adversary.target, len(malicious), int(malicious.sum())
     steps = [*(step for _, step in target.steps), target.classifier]
+    named = (
+        "" if isinstance(target.malicious, bool | np.bool_) else f" (labelled {target.malicious})"
+    )
     return Origin(
         rows,
         positives,
-        f"{rows:,} rows, {positives:,} malicious (class {target.malicious}) "
-        f"and {rows - positives:,} legitimate.",
+        f"{rows:,} rows, {positives:,} malicious{named} and {rows - positives:,} legitimate.",
         " + ".join(type(step).__name__ for step in steps),
-        shorten(repr(adversary.threat), 300, placeholder=" ..."),
+        threat,
         instances.index if isinstance(instances, pd.DataFrame | pd.Series) else None,
     )

@@ -36,6 +36,16 @@ def audit(
         float | None,
         _report(help="Exit with 1 if proved detection under attack is lower.", metavar="SHARE"),
     ] = None,
+    max_false_positive_rate: Annotated[
+        float | None,
+        _report(help="Exit with 1 if more legitimate rows are blocked.", metavar="SHARE"),
+    ] = None,
+    baseline: Annotated[
+        Path | None, _report(help="Show what changed since this --json report.", metavar="FILE")
+    ] = None,
+    fail_on_regression: Annotated[
+        bool, _report("--fail-on-regression", help="Exit with 1 if a rate is worse than it was.")
+    ] = False,
     compare: Annotated[
         bool | None,
         _report(help="Train and compare defences. By default, on small data without --model."),
@@ -56,19 +66,33 @@ def audit(
 
     Without --model, naive Bayes is trained on part of DATA and attacked on the rest.
     """
-    if fail_under is not None and not 0 <= fail_under <= 1:
-        raise ValueError(f"--fail-under takes a share from 0 to 1, such as 0.9, not {fail_under:g}")
+    shares = {"--fail-under": fail_under, "--max-false-positive-rate": max_false_positive_rate}
+    for flag, share in shares.items():
+        if share is not None and not 0 <= share <= 1:
+            raise ValueError(f"{flag} takes a share from 0 to 1, such as 0.5, not {share:g}")
+    if fail_on_regression and baseline is None:
+        raise ValueError("--fail-on-regression needs --baseline")
     for output in (html, csv):
         check_output(
-            output, data, model.model, Path(threat.threat or ""), threat.synonyms, reference
+            output,
+            data,
+            model.model,
+            Path(threat.threat or ""),
+            threat.synonyms,
+            reference,
+            baseline,
         )
     if html and csv and html.resolve() == csv.resolve():
         raise ValueError("--html and --csv name the same file")
     if compare and model.model_command is not None:
         raise ValueError("--compare fits copies of the model, which --model-command does not allow")
 
+    from advgame.auditing.baseline import read_baseline
+    from advgame.cli.audit_gate import find_failures
     from advgame.cli.audit_subject import read_subject
 
+    # Read first, so that a bad file stops the command before any work.
+    earlier = read_baseline(baseline) if baseline else None
     utilities = payoffs.utilities()
     subject = read_subject(data, model, threat, labels, reading, utilities, test_size, seed)
     ranges = reading.read_reference(subject.model, reference, labels.text)
@@ -81,29 +105,37 @@ def audit(
         reference=ranges,
         max_queries=max_queries,
     )
-    legitimate = (~subject.audited.malicious).sum()
-    if model.source and report.before.blocked / legitimate > report.before.detection:
+    if model.source and report.false_positive_rate > report.before.detection:
         tell(
             "warning: the model flags a larger share of legitimate rows than of malicious ones; "
             f"check that its class {subject.model.class_names[1]} means what the data calls "
             f"{subject.dataset.class_names[1]}"
         )
     report = subject.add_defences(report, compare, ranges)
+    if compare is None and locks:
+        report = subject.add_hardening(report)
+    if earlier:
+        report = report.with_baseline(earlier, str(baseline))
     if html:
         report.to_html(html)
     if csv:
         report.to_csv(csv)
     _print(report, as_json)
     tell(*(f"Wrote {path}." for path in (html, csv) if path))
-    if fail_under is not None and report.proved.detection < fail_under:
-        unknown = report.outcomes["unknown"]
-        tell(
-            f"failed: proved detection under attack is {report.proved.detection:.6g}, under "
-            f"{fail_under:g}" + f"; {unknown:,} unknown rows count as missed" * bool(unknown)
-        )
-        if unknown and not report.outcomes["caught"]:
-            tell(f"--fail-under needs proofs, and this search ({report.search}) gave none.")
+    if report.changes:
+        tell(*(f"warning: {warning}" for warning in report.changes.warnings))
+    if failures := [
+        *find_failures(report, fail_under, max_false_positive_rate, fail_on_regression)
+    ]:
+        tell(*(f"failed: {failure}" for failure in failures))
         raise Exit(1)
+    if fail_under is not None and max_false_positive_rate is None and report.before.blocked:
+        tell(
+            f"passed, with a false-positive rate of {report.false_positive_rate:.3g}; "
+            "--max-false-positive-rate limits that"
+        )
+    elif fail_under is not None and not report.negatives:
+        tell("warning: no row is legitimate, so a model that blocks everything would pass too")
 
 
 def _print(report: "Audit", as_json: bool) -> None:

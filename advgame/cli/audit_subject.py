@@ -7,9 +7,13 @@ from typing import Any
 import numpy as np
 
 from advgame.auditing import Audit, Origin, audit
+from advgame.auditing.hardening import Hardening
+from advgame.auditing.hashes import hash_file
 from advgame.cli import options
 from advgame.cli.output import with_flags
 from advgame.core.class_names import label_key
+from advgame.core.instances import take
+from advgame.core.progress import track
 from advgame.core.utilities import Utilities
 from advgame.files import Dataset
 from advgame.models import CommandModel, SavedModel
@@ -19,6 +23,9 @@ from advgame.threats import Synonyms
 
 # Up to these sizes, comparing the defences adds a few seconds.
 QUICK_CHARACTERS, QUICK_CELLS = 1_000_000, 50_000
+# A quick hardened model is fitted on, and attacked on, about this much text.
+SAMPLE_ROWS, SAMPLE_CHARACTERS = 2000, 1_000_000
+_FEWEST_OF_A_CLASS = 20
 
 
 @dataclass(frozen=True)
@@ -35,6 +42,7 @@ class Subject:
     source: str | None = None
     rewards: Any = None
     """Each row's reward, if it comes from a column that the model does not read."""
+    file: Path | None = None
 
     @property
     def is_command(self) -> bool:
@@ -61,8 +69,59 @@ class Subject:
             self._describe_model(report.origin.model),
             scenario.description,
             self.audited.sources,
+            self._how_to_harden(),
         )
-        return replace(report, origin=origin)
+        assumptions = report.assumptions
+        if self.file is not None and self.file.is_file():
+            assumptions = replace(
+                assumptions, model_hash=hash_file(self.file), model_hash_of="file"
+            )
+        elif self.is_command:
+            # The command line says nothing of what the program has learnt.
+            assumptions = replace(assumptions, model_hash=None)
+        return replace(report, origin=origin, assumptions=assumptions)
+
+    def add_hardening(self, report: Audit) -> Audit:
+        """With a quick hardened fit, if text evades and no comparison has measured one."""
+        is_wanted = self.dataset.is_text and report.outcomes["evaded"] and report.defences is None
+        if self.training is None or not is_wanted:
+            return report
+        (texts, labels), held_out = self._sample(self.training), self._sample(self.audited)
+        scenario = self.scenario
+        model = default_model(texts, scenario, "hardened", report.utilities, self.seed)
+        try:
+            for _ in track([None], "Hardening on a sample"):
+                model.fit(texts, labels)
+        except ValueError:
+            # Too few rows of a class to tune on. The report then names the command instead.
+            return report
+        game = scenario.threat, scenario.reward
+        found = audit(model, *held_out, *game, max_budget=0, locks=0, examples=0, progress=True)
+        hardening = Hardening(
+            found.before.detection,
+            found.after.detection,
+            found.false_positive_rate,
+            not found.outcomes["unknown"],
+            f"a quick fit on {len(labels):,} training rows, attacked on {len(found.results):,} "
+            "held-out ones; `advgame train` fits one on all rows",
+        )
+        return replace(report, hardening=hardening)
+
+    def _sample(self, part: Dataset) -> tuple[Any, Any]:
+        """Random texts and their classes, in about the same proportion as in `part`."""
+        order = np.random.default_rng(self.seed).permutation(len(part))
+        lengths = np.cumsum([len(text) for text in take(part.instances, order)])
+        count = min(SAMPLE_ROWS, int(np.searchsorted(lengths, SAMPLE_CHARACTERS)))
+        kept = np.arange(len(order)) < count
+        for is_class in (part.malicious[order], ~part.malicious[order]):
+            kept[np.flatnonzero(is_class)[:_FEWEST_OF_A_CLASS]] = True
+        return take(part.instances, order[kept]), part.malicious[order[kept]]
+
+    def _how_to_harden(self) -> str:
+        train = "`advgame train DATA`, with the same threat and reward, fits a hardened model"
+        if self.is_command or self._reason_to_skip(True):
+            return f"{train}; audit that on other rows."
+        return f"Add --compare to measure what hardening would give; {train}."
 
     def add_defences(self, report: Audit, wanted: bool | None, reference: Any) -> Audit:
         """With the comparison if it is wanted, or by default if it is quick; else with why not."""
@@ -124,7 +183,10 @@ class Subject:
             return f"{steps}, trained on {len(self.training):,} rows (seed {self.seed})"
         if self.is_command:
             return str(self.source)
-        return f"{steps}, from {self.source}; its malicious class is {self.model.class_names[1]}"
+        name = self.model.class_names[1]
+        return f"{steps}, from {self.source}" + f"; its malicious class is {name}" * (
+            name != "True"
+        )
 
 
 def read_subject(
@@ -155,6 +217,7 @@ def read_subject(
             seed,
             source=choice.source,
             rewards=rewards,
+            file=choice.model,
         )
     if data is None:
         dataset, scenario = _synthetic(threat, seed)

@@ -128,5 +128,6 @@ def compare_defences(
             classifier = type(defence.adversary.target.classifier).__name__
             lines.append((name, attacker, *counts, exact, caught_at_level.mean(), classifier))
     table = pd.DataFrame(lines, columns=COLUMNS)
-    table.attrs["skipped"] = skipped
+    positives = int(malicious.sum())
+    table.attrs.update(skipped=skipped, positives=positives, negatives=len(malicious) - positives)
     return table

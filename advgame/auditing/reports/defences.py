@@ -4,6 +4,8 @@ from collections.abc import Callable
 from typing import Any
 
 from advgame.auditing.findings import Findings
+from advgame.auditing.hardening import best_flags_nothing
+from advgame.auditing.reports.advice import FLAGS_NOTHING
 from advgame.auditing.reports.wording import Section
 
 _ATTACKERS = {
@@ -20,6 +22,7 @@ def defence_sections(audit: Findings) -> list[Section]:
     if table is None or table.empty:
         return [Section("Defences", audit.defences_note)]
     sentences = [
+        *[FLAGS_NOTHING] * best_flags_nothing(table),
         audit.defences_note,
         "Each cell gives utility (missed/blocked). The paper's attacker aims at the undefended "
         "model and stops at its threshold, and the next goes past it; the last two know the "

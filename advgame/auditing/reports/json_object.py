@@ -8,14 +8,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from advgame.auditing.baseline import FORMAT_VERSION
 from advgame.auditing.findings import Findings
-
-FORMAT_VERSION = 1
+from advgame.auditing.hardening import best_flags_nothing
+from advgame.auditing.reports import advice
 
 
 def json_report(audit: Findings) -> str:
+    return json.dumps(json_object(audit), indent=2, allow_nan=False)
+
+
+def json_object(audit: Findings) -> Any:
     origin = audit.origin
     report = {
+        "verdict": f"{advice.headline(audit)} {advice.stakes(audit)}",
+        "next_step": advice.next_step(audit),
         "version": FORMAT_VERSION,
         "rows": origin.rows,
         "positives": origin.positives,
@@ -32,6 +39,10 @@ def json_report(audit: Findings) -> str:
         "before": audit.before._asdict(),
         "after": audit.after._asdict(),
         "proved": audit.proved._asdict(),
+        "false_positive_rate": audit.false_positive_rate,
+        "rates": audit.rates,
+        "amounts": audit.amounts,
+        "changes": audit.changes and vars(audit.changes),
         "outcomes": audit.outcomes,
         "uses_reference": audit.uses_reference,
         "missing_bounds": audit.missing_bounds if audit.outcomes["unknown"] else {},
@@ -39,18 +50,24 @@ def json_report(audit: Findings) -> str:
         "costs": audit.cost_spread,
         "curve": audit.curve(),
         "fixes": audit.fixes,
+        "plan": audit.plan,
+        "hardening": audit.hardening,
         "retried": len(audit.retried),
         "examples": [{"source": audit.source(e.row), **asdict(e)} for e in audit.examples],
         "defences": audit.defences,
         "defences_skipped": {} if audit.defences is None else audit.defences.attrs["skipped"],
         "defences_note": audit.defences_note,
+        "best_defence_flags_nothing": best_flags_nothing(audit.defences),
+        "assumptions": vars(audit.assumptions),
     }
-    return json.dumps(_plain(report), indent=2, allow_nan=False)
+    return _plain(report)
 
 
 def _plain(value: Any) -> Any:
     if isinstance(value, pd.DataFrame):
         value = value.to_dict("records")
+    if hasattr(value, "_asdict"):
+        value = value._asdict()
     if isinstance(value, np.generic):
         value = value.item()
     if isinstance(value, dict):

@@ -3,7 +3,7 @@
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from advgame.auditing.findings import Findings
-from advgame.auditing.reports import wording
+from advgame.auditing.reports import advice, checks, wording
 from advgame.auditing.reports.chart import plot_curve
 from advgame.auditing.reports.defences import defence_sections
 from advgame.files import escape_terminal
@@ -19,7 +19,12 @@ def html_report(audit: Findings) -> str:
         lstrip_blocks=True,
     )
     return environment.get_template("page.html").render(
-        audit=audit, wording=wording, plot_curve=plot_curve, defences=defence_sections(audit)
+        audit=audit,
+        advice=advice,
+        checks=checks,
+        wording=wording,
+        plot_curve=plot_curve,
+        defences=defence_sections(audit),
     )
 
 

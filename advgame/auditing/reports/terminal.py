@@ -10,12 +10,13 @@ from rich.table import Table
 from rich.text import Text
 
 from advgame.auditing.findings import Findings
-from advgame.auditing.reports import wording
+from advgame.auditing.reports import advice, checks, wording
 from advgame.auditing.reports.defences import defence_sections
 from advgame.files import escape_terminal
 
 # A rule under the header, in ASCII so that any encoding can hold it.
 _BOX = box.Box("\n".join(["    ", "    ", " -- ", *["    "] * 5]), ascii=True)
+_MOST_PRICES = 30
 
 
 def terminal_report(audit: Findings) -> RenderableType:
@@ -30,14 +31,16 @@ def plain_report(audit: Findings) -> str:
 
 
 def _parts(audit: Findings) -> Iterator[RenderableType]:
-    facts = Table.grid(padding=(0, 2))
-    facts.add_column(style="bold", no_wrap=True)
-    facts.add_column(overflow="fold")
-    for name, value in wording.facts(audit):
-        facts.add_row(name, Text("\n").join(map(_text, value.split("\n"))))
-    yield facts
-    yield Text("\n" + wording.verdict(audit), "bold")
-    for write in (wording.performance, wording.costs, wording.curve, wording.fixes):
+    yield _text(advice.headline(audit), "bold")
+    yield _text(advice.stakes(audit))
+    yield Text.assemble(("Next step: ", "bold"), _text(advice.next_step(audit)), "\n")
+    yield _facts(wording.facts(audit))
+    for section in (*checks.changes(audit), wording.performance(audit), advice.fixes(audit)):
+        yield from _section(section)
+    yield from _section(checks.prices(audit, _MOST_PRICES))
+    yield Text()
+    yield _facts(checks.assumed(audit))
+    for write in (wording.costs, wording.curve):
         yield from _section(write(audit))
     if audit.examples:
         yield Text("\nSample evasions", "bold")
@@ -50,13 +53,23 @@ def _parts(audit: Findings) -> Iterator[RenderableType]:
         yield from _section(section)
 
 
+def _facts(lines: list[tuple[str, str]]) -> RenderableType:
+    facts = Table.grid(padding=(0, 2))
+    facts.add_column(style="bold", no_wrap=True)
+    facts.add_column(overflow="fold")
+    for name, value in lines:
+        facts.add_row(name, Text("\n").join(map(_text, value.split("\n"))))
+    return facts
+
+
 def _section(section: wording.Section) -> Iterator[RenderableType]:
     yield Text("\n" + section.title, "bold")
     yield _text(section.text)
     if section.lines:
         table = Table(box=_BOX, show_edge=False, pad_edge=False, collapse_padding=True)
         for position, name in enumerate(section.header):
-            table.add_column(_text(name), justify="right" if position else "left", overflow="fold")
+            is_number = position and not section.is_prose
+            table.add_column(_text(name), justify="right" if is_number else "left", overflow="fold")
         for line in section.lines:
             table.add_row(*map(_text, line))
         yield Padding(table, (1, 0, 0, 2), expand=False)

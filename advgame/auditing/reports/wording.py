@@ -2,16 +2,16 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import astuple
 from typing import NamedTuple
 
 import numpy as np
 
 from advgame.auditing.costs import quantile
 from advgame.auditing.examples import Example
-from advgame.auditing.findings import Findings, Performance
+from advgame.auditing.findings import Findings
+from advgame.auditing.numbers import Rate, percent
+from advgame.auditing.numbers import number as number
 
-_VALUES = "ranges of numbers, or words to add, come from the reference, unless the threat has them"
 _BOUNDS = {"values": "a list of values"}
 _MOST_COLUMNS = 8
 
@@ -23,10 +23,7 @@ class Section(NamedTuple):
     text: str
     header: Sequence[str] = ()
     lines: Sequence[Sequence[str]] = ()
-
-
-def number(value: float) -> str:
-    return f"{value:,.0f}" if 1e5 <= abs(value) < 1e12 else f"{value:,.6g}"
+    is_prose: bool = False
 
 
 def describe_search(name: str, reason: str, queries: int) -> str:
@@ -36,36 +33,22 @@ def describe_search(name: str, reason: str, queries: int) -> str:
 def facts(audit: Findings) -> list[tuple[str, str]]:
     origin, rows = audit.origin, len(audit.results)
     part = f"all {rows:,} rows" if rows == origin.rows else f"{rows:,} held-out rows"
-    reward = "each row's own reward" if audit.reward is None else number(audit.reward)
-    worth = "{} if caught, {} if blocked in error, {} if missed, {} if rightly passed"
     return [
         ("Read", origin.data),
         ("Model", origin.model),
         ("Audited", f"{part}, {audit.positives:,} of them malicious"),
         ("Threat", origin.threat),
-        *[("Values", _VALUES)] * audit.uses_reference,
-        ("Search", describe_search(audit.search, audit.reason, audit.queries)),
-        ("Reward", f"an evasion must cost less than {reward}"),
-        ("Utilities", worth.format(*map(number, astuple(audit.utilities)))),
     ]
 
 
-def verdict(audit: Findings) -> str:
-    before, after = audit.before.detection, audit.after.detection
-    if audit.outcomes["unknown"]:
-        return (
-            f"Detection is {before:.1%} with no attacker and at most {after:.1%} under attack; "
-            f"{audit.proved.detection:.1%} is proved."
-        )
-    if audit.outcomes["evaded"]:
-        return f"Detection falls from {before:.1%} to {after:.1%} under attack."
-    return f"Detection stays at {before:.1%}: no flagged row can be evaded under the reward."
-
-
 def performance(audit: Findings) -> Section:
-    def line(name: str, result: Performance) -> list[str]:
-        counts = (f"{result.missed:,}", f"{result.blocked:,}")
-        return [name, f"{result.utility:.3f}", f"{result.detection:.1%}", *counts]
+    def line(name: str, rate: Rate, count: int, total: int, utility: str = "") -> list[str]:
+        interval = f"{percent(rate.low)} to {percent(rate.high)}" if total else ""
+        return [name, percent(rate.value), interval, f"{count:,} of {total:,}", utility]
+
+    def detection(name: str, key: str) -> list[str]:
+        result, total = getattr(audit, key), audit.positives
+        return line(name, audit.rates[key], total - result.missed, total, f"{result.utility:.3f}")
 
     count = audit.outcomes
     text = (
@@ -73,14 +56,17 @@ def performance(audit: Findings) -> Section:
         f"(confirmed by the model's own predict), {count['caught']:,} proved to have no evasion "
         "under the reward"
     )
-    lines = [line("No attacker", audit.before), line("Under attack", audit.after)]
+    lines = [detection("Detection, no attacker", "before"), detection("Under attack", "after")]
     if count["unknown"]:
         text += f", {count['unknown']:,} unknown (no evasion was found, which is no proof)"
-        text += _how_to_settle(audit)
-        lines.append(line("If unknown rows evade", audit.proved))
-    negatives = len(audit.results) - audit.positives
-    errors = [f"Missed of {audit.positives:,}", f"Blocked of {negatives:,}"]
-    return Section("Before and after", text + ".", ["", "Utility", "Detection", *errors], lines)
+        text += how_to_settle(audit)
+        lines.append(detection("If unknown rows evade", "proved"))
+    blocked = audit.rates["false_positive"]
+    lines.append(line("False positives", blocked, count["blocked"], audit.negatives))
+    text += ". The intervals allow for the sample of rows, not for wrong prices."
+    return Section(
+        "Before and after", text, ["", "Rate", "95% interval", "Flagged", "Utility"], lines
+    )
 
 
 def costs(audit: Findings) -> Section:
@@ -114,46 +100,12 @@ def curve(audit: Findings) -> Section:
     return Section("Security curve", text, ["Budget", "Detection", "Utility"], lines)
 
 
-def fixes(audit: Findings) -> Section:
-    evaded, retried = audit.outcomes["evaded"], len(audit.retried)
-    if not len(audit.fixes):
-        reason = "No feature was locked." if evaded else "No evasion was found under the reward."
-        return Section("What to fix", reason)
-    which = f"The {evaded:,} evaded rows were"
-    if retried < evaded:
-        which = f"A random {retried:,} of the {evaded:,} evaded rows were"
-    text = (
-        f"{which} attacked again with the most used features locked against change. "
-        "Stopped rows now cost the reward or more; the mean rise in cost leaves out rows with no "
-        "evasion left."
-    )
-    if retried < evaded:
-        text += " Detection is estimated from that sample."
-    if not audit.fixes["exact"].all():
-        text += " Lines marked * are the best found, not proved."
-    median = _cost(quantile(audit.results["cost"].iloc[audit.retried], 0.5), audit)
-    lines = [["(nothing)", "", "", f"{audit.after.detection:.1%}", median, ""]]
-    lines += [
-        [
-            _name_lock(fix.features) + " *" * (not fix.exact),
-            f"{fix.used_by / retried:.0%}",
-            f"{fix.stopped:,}",
-            f"{fix.detection:.1%}",
-            _cost(fix.median_cost, audit),
-            "" if math.isnan(fix.mean_rise) else f"{float(f'{fix.mean_rise:.3g}'):+,g}",
-        ]
-        for fix in audit.fixes.itertuples()
-    ]
-    header = ["Locked", "Used by", "Stopped", "Detection", "Median cost", "Mean rise"]
-    return Section("What to fix", text, header, lines)
-
-
 def caption(example: Example) -> str:
     scores = f"{example.score_before:+.2f} to {example.score_after:+.2f}"
     return f"cost {number(example.cost)}, score {scores}"
 
 
-def _how_to_settle(audit: Findings) -> str:
+def how_to_settle(audit: Findings) -> str:
     needs = [
         f"{column} {' and '.join(_BOUNDS.get(bound, f'a {bound}') for bound in bounds)}"
         for column, bounds in audit.missing_bounds.items()
@@ -174,12 +126,6 @@ def _cost(cost: float, audit: Findings) -> str:
     if not audit.exact:
         return "not found"
     return "impossible" if math.isinf(audit.max_budget) else f"{number(audit.max_budget)} or more"
-
-
-def _name_lock(features: Sequence[str]) -> str:
-    if len(features) == 1:
-        return features[0]
-    return f"the top {len(features)} together"
 
 
 def _round_budgets(audit: Findings) -> list[float]:

@@ -1,0 +1,42 @@
+"""Hashes that tell whether two audits saw the same model and the same rows."""
+
+import hashlib
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from joblib.hashing import NumpyHasher
+from scipy import sparse
+
+
+class _Hasher(NumpyHasher):  # type: ignore[misc]
+    def save(self, obj: Any) -> None:
+        # A vectoriser keeps a memory address, which differs from run to run.
+        if type(obj) is dict and "_stop_words_id" in obj:
+            obj = {key: value for key, value in obj.items() if key != "_stop_words_id"}
+        super().save(obj)
+
+
+def hash_object(thing: object) -> str | None:
+    """The SHA-256 of its pickled state, or None if it cannot be pickled."""
+    # A user's class can raise anything when pickled, and that must not stop its audit.
+    with suppress(Exception):
+        return str(_Hasher("sha256").hash(thing))
+    return None
+
+
+def hash_file(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def hash_rows(instances: Any, *per_row: object) -> str | None:
+    if sparse.issparse(instances):
+        rows = sparse.csr_array(instances)
+        instances = rows.data, rows.indices, rows.indptr
+    elif isinstance(instances, pd.DataFrame | pd.Series):
+        # Far quicker than pickling each cell, where the cells allow it.
+        with suppress(TypeError, UnicodeError):
+            instances = pd.util.hash_pandas_object(instances, index=False).to_numpy()
+    return hash_object((instances, per_row))

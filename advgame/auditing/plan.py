@@ -1,0 +1,52 @@
+"""A small set of columns whose locking restores detection, chosen greedily."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from advgame.adversary import Adversary, Attack
+from advgame.core.arrays import Floats
+from advgame.core.instances import take
+from advgame.core.progress import track
+from solvers import Status
+
+MAX_PLANNED_ROWS = 1000
+_COLUMNS = ("feature", "rows", "stopped", "unknown")
+
+
+def plan_locks(
+    adversary: Adversary,
+    instances: Any,
+    rewards: Floats,
+    attack: Attack,
+    steps: int,
+    progress: bool,
+) -> tuple[Any, int]:
+    """A line per column, locked on top of those before it, and the queries that this takes.
+
+    `attack` holds the evasions of `instances` without a lock. Each step locks the column that
+    most of the remaining evasions use, since every one of them has to be broken.
+    """
+    sample = np.random.default_rng(0).permutation(len(rewards))[:MAX_PLANNED_ROWS]
+    edits = attack.edits[attack.edits["row"].isin(sample)]
+    space = adversary.search(instances).space
+    locked: list[str] = []
+    lines, stopped, unknown, queries = [], 0, 0, 0
+    for _ in track(range(steps), "Choosing columns to lock", show=progress):
+        if edits.empty:
+            break
+        locked.append(str(edits.groupby("feature")["row"].nunique().idxmax()))
+        rows = np.unique(edits["row"][space.touching(locked, edits)])
+        again = adversary.without(locked).attack(take(instances, rows), rewards[rows])
+        found = again.edits.assign(row=rows[again.edits["row"].to_numpy(np.int64)])
+        edits = pd.concat([edits[~edits["row"].isin(rows)], found], ignore_index=True)
+        stopped += int(again.flagged_after.sum())
+        unknown += int(np.sum(again.status == Status.UNKNOWN))
+        queries += int(again.queries.sum())
+        lines.append((locked[-1], len(sample), stopped, unknown))
+    return pd.DataFrame(lines, columns=_COLUMNS), queries
+
+
+def no_plan() -> Any:
+    return pd.DataFrame(columns=_COLUMNS)
