@@ -71,6 +71,7 @@ class Findings:
     queries : the instances that the searches asked the model about, those for `fixes` included.
     assumptions : the prices, ranges and threshold that the proofs rest on, and the hashes.
     hardening : what a hardened model gives, or None if none was fitted.
+    is_hardened : whether the audited model is itself a `HardenedClassifier`.
     changes : what differs from an earlier audit, or None; see `with_baseline`.
     """
 
@@ -91,6 +92,7 @@ class Findings:
     plan: pd.DataFrame = field(default_factory=no_plan)
     assumptions: Assumptions = field(default_factory=Assumptions)
     hardening: Hardening | None = None
+    is_hardened: bool = False
     changes: Changes | None = None
 
     @cached_property

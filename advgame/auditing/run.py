@@ -20,7 +20,8 @@ from advgame.core.arrays import Flags
 from advgame.core.instances import Instances, count_rows, take
 from advgame.core.labels import malicious_rows
 from advgame.core.utilities import Utilities
-from advgame.scores.wrappers import own_utilities
+from advgame.hardened import HardenedClassifier
+from advgame.scores.wrappers import layers, own_utilities
 from advgame.threats import Threat
 from advgame.threats.moves import check_cost
 
@@ -145,6 +146,7 @@ def audit(
         reason=search.reason,
         queries=queries,
         plan=plan,
+        is_hardened=any(isinstance(layer, HardenedClassifier) for _, layer in layers(model)),
         assumptions=assumptions,
     )
 

@@ -91,9 +91,11 @@ def _against_evasion(audit: Findings) -> str:
     if best_flags_nothing(audit.defences):
         return FLAGS_NOTHING
     hardened = audit.hardening
-    if hardened and hardened.after <= audit.after.detection:
-        return f"Find features that cost more to change: hardening is no help. {_hardening(audit)}"
-    return f"{'Harden the model' if hardened else 'Try hardening'}. {_hardening(audit)}"
+    if audit.is_hardened or (hardened and hardened.after <= audit.after.detection):
+        return f"Find features that cost more to change. {_hardening(audit)}"
+    # An attack that is not exact may overstate what hardening gives.
+    action = "Harden the model" if hardened and hardened.exact else "Try hardening"
+    return f"{action}. {_hardening(audit)}"
 
 
 def _column_fixes(audit: Findings) -> Section:
@@ -104,7 +106,7 @@ def _column_fixes(audit: Findings) -> Section:
     else:
         text += (
             f"With {counted(len(audit.plan), 'column')} locked, {last['rows'] - last['stopped']:,} "
-            f"still evade; more locks would continue the search. {_hardening(audit)}"
+            f"still evade; raise the number of locks to go on. {_hardening(audit)}"
         )
     if not len(steps):
         return Section(_TITLE, text)
@@ -126,7 +128,11 @@ def _column_fixes(audit: Findings) -> Section:
 def _word_fixes(audit: Findings) -> Section:
     retried, widest = len(audit.retried), audit.fixes.iloc[-1]
     share, words = widest["stopped"] / retried, counted(len(widest["features"]), "word")
-    text = "Locking words cannot help: others take their place. " * bool(share < _HELPS)
+    text = ""
+    if share < _MENDS:
+        text = (
+            f"Locking words cannot help{' much' * bool(share >= _HELPS)}: others take their place. "
+        )
     text += (
         f"{_retried(audit, retried)} without the {words} used most, which stopped "
         f"{widest['stopped']:,}. {_hardening(audit)}"
@@ -149,6 +155,10 @@ def _word_fixes(audit: Findings) -> Section:
 
 def _hardening(audit: Findings) -> str:
     if (hardened := audit.hardening) is None:
+        if audit.is_hardened:
+            return "The model is hardened already; check that it was for this threat and reward."
+        if audit.defences is not None and "hardened" in audit.defences.attrs["skipped"]:
+            return "No hardened model could be fitted here; Defences says why."
         return audit.origin.how_to_harden
     if not (hardened.before or hardened.false_positive_rate):
         return f"A hardened model flags nothing at these prices and utilities ({hardened.note})."

@@ -8,10 +8,9 @@ from advgame.auditing.numbers import counted, number, percent
 from advgame.auditing.reports.wording import Section, describe_search
 
 _SOURCES = {
-    "threat": "threat: stated in it",
-    "reference": "reference: from the reference data",
-    "model": "model: all that it can tell apart",
-    "plausible": "plausible: only tried, so a row that other values might evade is unknown",
+    "reference": '"reference" is from the reference data.',
+    "model": '"model" covers every value that the model can tell apart.',
+    "plausible": '"plausible" values were only tried: a row that others might evade is unknown.',
 }
 _MOST_FIXED = 12
 
@@ -41,7 +40,7 @@ def prices(audit: Findings, most: int | None = None) -> Section:
     text = "A proof holds only for these edits, at these prices."
     used = [note for key, note in _SOURCES.items() if any(key in p.source for p in given.prices)]
     if used:
-        text += f" Values come from ({'; '.join(used)})."
+        text += f" In the last column, {' '.join(used)}"
     if most is not None and len(given.prices) > most:
         text += f" The page and the JSON list {counted(len(given.prices) - most, 'more column')}."
     header = ["Edit" if given.edits_words else "Column", "Price", "Values", "From"]

@@ -1,7 +1,9 @@
+import hashlib
 import io
 import json
 import shlex
 import tarfile
+from pathlib import Path
 
 import joblib
 import numpy as np
@@ -153,6 +155,10 @@ def test_an_aware_model_is_not_passed_off_as_proved(run, mail):
     [
         (["--fail-under", "90"], "a share from 0 to 1"),
         (["--fail-under", "nan"], "a share from 0 to 1"),
+        (["--max-false-positive-rate", "5"], "a share from 0 to 1"),
+        (["--fail-on-regression"], "needs --baseline"),
+        (["--baseline", "mail.csv"], "not the JSON report"),
+        (["--baseline", "mail.csv", "--html", "mail.csv"], "also an input"),
         (["mail.csv", "--csv", "mail.csv"], "also an input"),
         (["--html", "same", "--csv", "same"], "the same file"),
         (["--html", "nowhere/page.html"], "there is no folder"),
@@ -182,6 +188,7 @@ def test_the_commands_of_the_how_to_run(run, tmp_path, name):
 def test_the_reference_names_every_key_and_column(report):
     found = report("--locks", 1, "--no-compare", "--csv", "rows.csv")
     parts = [found, found["curve"][0], found["fixes"][0], found["examples"][0], found["outcomes"]]
+    parts += [found["rates"]["after"], found["assumptions"]["prices"][0]]
     reference = (ROOT / "docs" / "reference" / "audit.md").read_text("utf-8")
     names = [name for part in [*parts, pd.read_csv("rows.csv")] for name in part]
     assert [name for name in names if f"`{name}`" not in reference] == []
@@ -246,3 +253,34 @@ def test_errors_and_notes_name_flags_instead_of_keywords(run, report):
     assert "; --encoding names another" in report("mail.csv", *QUICK)["data"]
     assert "; --encoding names another" in run("mail.csv", "--defence", "none", command="train")[2]
     assert "--positive 'junk' is not in" in run("mail.csv", "--positive", "junk")[2]
+
+
+def test_a_model_that_blocks_everyone_does_not_pass_the_gate(run):
+    model, frame, labels = table()
+    model[-1].intercept_ -= 100
+    frame.assign(label=labels).to_csv("claims.csv", index=False)
+    skops.io.dump(model, "m.skops")
+    arguments = ("claims.csv", "--model", "m.skops", "--fail-under", 0.99, *QUICK)
+    code, out, err = run(*arguments)
+    assert code == 1
+    assert out.startswith("The model blocks every legitimate row")
+    assert hashlib.sha256(Path("m.skops").read_bytes()).hexdigest() in out
+    assert "blocks 100.0% of legitimate rows" in err
+    assert "is 1, over 0.9" in run(*arguments, "--max-false-positive-rate", 0.9)[2]
+    assert run(*arguments, "--max-false-positive-rate", 1)[0] == 0
+
+
+def test_a_regression_fails_only_when_asked(run, report, mail):
+    Path("old.json").write_text(json.dumps(report("mail.csv", "--reward", 1, *QUICK)), "utf-16")
+    arguments = ("mail.csv", "--baseline", "old.json", *QUICK)
+    assert run(*arguments, "--reward", 1, "--fail-on-regression")[::2] == (0, "")
+    code, out, err = run(*arguments)
+    assert (code, "(worse)" in out, "warning: The reward differs" in err) == (0, True, True)
+    assert run(*arguments, "--fail-on-regression")[0] == 1
+
+
+def test_large_text_gets_a_quick_hardened_fit(report, mail, monkeypatch):
+    monkeypatch.setattr(audit_subject, "QUICK_CHARACTERS", 1000)
+    found = report("mail.csv", "--threat", "add-words", "--locks", 1)
+    assert found["hardening"]["after"] > found["after"]["detection"]
+    assert "a quick fit on 150 training rows" in found["next_step"]
