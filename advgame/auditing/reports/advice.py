@@ -9,8 +9,8 @@ from advgame.auditing.numbers import counted, number, percent
 from advgame.auditing.reports.wording import Section, how_to_settle
 
 FLAGS_NOTHING = (
-    "The best defence flags nothing: at these prices and utilities, blocking costs more than it "
-    "saves. Check the utilities, or find features that cost more to change."
+    "The best defence flags nothing: at these prices and utilities, none of those compared "
+    "does better. Check the utilities, or find features that cost more to change."
 )
 _TITLE = "What to fix"
 # Shares of the evasions that a lock must stop to count as a help, and as a remedy.

@@ -13,7 +13,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.tree import DecisionTreeClassifier
 
-from advgame import AddWords, FeatureCosts, Utilities
+from advgame import AddWords, FeatureCosts
 from advgame.auditing import audit, plan
 from advgame.auditing.hashes import hash_object
 from advgame.synthetic import synthetic_mail
@@ -137,17 +137,16 @@ def test_for_text_it_says_that_locking_cannot_help_and_what_hardening_gives():
     assert f"A hardened model detects {report.hardening.after:.1%}" in report.next_step
 
 
-def test_it_says_when_the_best_defence_flags_nothing():
+@pytest.mark.parametrize(("utility", "is_best"), [(1.0, True), (-9.0, False)])
+def test_it_says_when_the_best_defence_flags_nothing(claims, utility, is_best):
     model, frame, labels = table()
-    threat = FeatureCosts({}, default=0.1)
-    report = audit(model, frame, labels, threat, 5, utilities=Utilities(1, -10, -1, 1), locks=0)
     data = frame[:150], labels[:150], frame[150:], labels[150:]
-    plain, both = (
-        report.with_defences(model, *data, threat, 5, defences=names)
-        for names in (["none"], ["none", "threshold"])
-    )
-    assert "flags nothing" not in said(plain)
-    assert both.next_step.startswith("The best defence flags nothing")
+    report = claims.with_defences(model, *data, FeatureCosts(PRICES), 1, defences=["none"])
+    lines = report.defences
+    idle = lines.assign(defence="idle", missed=np.sum(labels[150:] == "fraud"), blocked=0)
+    both = pd.concat([lines, idle.assign(utility=utility)])
+    both.attrs = lines.attrs
+    assert ("best defence flags nothing" in said(replace(report, defences=both))) == is_best
 
 
 def test_a_baseline_shows_what_is_worse_and_what_else_differs(claims):
