@@ -115,14 +115,14 @@ def _column_fixes(audit: Findings) -> Section:
     lines = [["(nothing)", "", percent(audit.after.detection), ""]]
     lines += [
         [
-            f"+ {step.feature}" + " *" * bool(step.unknown),
+            step.feature + " *" * bool(step.unknown),
             f"{step.stopped:,}",
             percent(step.detection),
             f"{100 * step.gain:+.1f}",
         ]
         for step in steps.itertuples()
     ]
-    return Section(_TITLE, text, ["Locked", "Stopped", "Detection", "Gain in points"], lines)
+    return Section(_TITLE, text, ["Locked in turn", "Stopped", "Detection", "Gain in points"], lines)
 
 
 def _word_fixes(audit: Findings) -> Section:
