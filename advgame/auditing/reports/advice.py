@@ -122,7 +122,9 @@ def _column_fixes(audit: Findings) -> Section:
         ]
         for step in steps.itertuples()
     ]
-    return Section(_TITLE, text, ["Locked in turn", "Stopped", "Detection", "Gain in points"], lines)
+    return Section(
+        _TITLE, text, ["Locked in turn", "Stopped", "Detection", "Gain in points"], lines
+    )
 
 
 def _word_fixes(audit: Findings) -> Section:
