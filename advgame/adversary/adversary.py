@@ -13,11 +13,10 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.utils.parallel import Parallel, delayed
 
-from advgame.adversary.asking import QueryChoice
 from advgame.adversary.attack import Attack, join_attacks
 from advgame.adversary.choice import Choice, choose_search
-from advgame.adversary.loop import verified_attack
 from advgame.adversary.options import Options
+from advgame.adversary.ties import attacker
 from advgame.core.arrays import Flags, Floats
 from advgame.core.instances import Instances, as_instances, as_texts, column, count_rows, take
 from advgame.core.labels import Label
@@ -27,6 +26,7 @@ from advgame.scores.calls import DEFAULT_TIMEOUT
 from advgame.scores.opaque import OpaqueModel
 from advgame.search.base import Search
 from advgame.search.queries import DEFAULT_QUERIES
+from advgame.spaces.tables import TableSpace
 from advgame.threats import TableThreat, Threat
 from advgame.threats.moves import DEFAULT_REWARD, check_cost, check_threat
 from solvers import METHODS
@@ -47,7 +47,8 @@ class Adversary:
         adversary after refitting it. A model that cannot be read is attacked by queries.
     threat : what may change, and at what cost.
     reward : what an evasion is worth (the paper's ΔU_A); it must cost strictly less. A number,
-        one per row, or a column's name. By default the threat's own reward, or else 20.
+        one per row, or a column's name, for its value after the edits. By default the threat's
+        own reward, or else 20.
     method : the solver: "dp" or "highs" (exact), "discretized" or "greedy".
     pos_label : the malicious class; by default the model's own `pos_label`, the class named
         like "spam" or "fraud", or else `classes_[1]`.
@@ -114,9 +115,9 @@ class Adversary:
         )
         choice = choose_search(target, threat, self.options)
         self._choice: Choice = choice
-        if isinstance(choice, QueryChoice):
+        if isinstance(asked := getattr(choice, "target", None), OpaqueModel):
             # A model that is only asked may not survive being copied, or called twice at once.
-            self.target, self.n_jobs = choice.target, 1
+            self.target, self.n_jobs = asked, 1
         self._locked: frozenset[str] = frozenset()
 
     def attack(
@@ -126,6 +127,7 @@ class Adversary:
         *,
         overshoot: float = 0.0,
         threshold: float | None = None,
+        follow: bool = False,
     ) -> Attack:
         """Attack texts, or the rows of a DataFrame, an array or a sparse matrix.
 
@@ -135,8 +137,12 @@ class Adversary:
         overshoot : a flagged row's score must end this far below the threshold. Status and cost
             then refer to that goal.
         threshold : attack the model as if it flagged the scores above this, not those above 0.
+        follow : whether numbers given as `reward` rise and fall in proportion with the column that
+            the adversary's own reward names.
         """
-        chunks = self.attack_chunks(instances, reward, overshoot=overshoot, threshold=threshold)
+        chunks = self.attack_chunks(
+            instances, reward, overshoot=overshoot, threshold=threshold, follow=follow
+        )
         attack = join_attacks(list(chunks))
         if sparse.issparse(instances):
             return replace(attack, instances=attack.instances.asformat(instances.format))
@@ -149,6 +155,7 @@ class Adversary:
         *,
         overshoot: float = 0.0,
         threshold: float | None = None,
+        follow: bool = False,
     ) -> Iterator[Attack]:
         """`attack` on consecutive chunks of rows, for callers that cannot hold it all."""
         check_cost(overshoot, "overshoot")
@@ -160,10 +167,10 @@ class Adversary:
             raise ValueError("there are no instances to attack")
         rewards, search = self.rewards(instances, reward), self.search(instances)
         chunks = self.chunks(instances, search.space.cells_per_row)
+        named = self.reward if reward is None or follow else reward
+        solve = attacker(search, self.threat, named if isinstance(named, str) else None)
         jobs = (
-            delayed(verified_attack)(
-                search, take(instances, rows), rewards[rows], overshoot, threshold
-            )
+            delayed(solve)(take(instances, rows), rewards[rows], overshoot, threshold)
             for rows in chunks
         )
         n_jobs = self.n_jobs if len(chunks) > 1 else 1
@@ -196,6 +203,13 @@ class Adversary:
         """The search that attacks these instances."""
         search = self._choice if isinstance(self._choice, Search) else self._choice(instances)
         return search.on(search.space.without(self._locked)) if self._locked else search
+
+    def follows(self, instances: Instances) -> bool:
+        """Whether an edit of these instances can change their reward."""
+        if not isinstance(self.reward, str):
+            return False
+        space = self.search(instances).space
+        return isinstance(space, TableSpace) and bool(space.sources(self.reward) & set(space.moves))
 
     @property
     def asks(self) -> bool:

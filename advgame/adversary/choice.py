@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from sklearn.feature_extraction.text import HashingVectorizer
 
 from advgame.adversary.asking import READS_TEXT, QueryChoice
 from advgame.adversary.options import Options
+from advgame.adversary.ties import TiedChoice
 from advgame.core.instances import Instances, form_of
 from advgame.normalising import FragmentVectorizer
 from advgame.scores import Model, UnsupportedModelError
@@ -32,7 +34,7 @@ from advgame.spaces.placed import PlacedSpace
 from advgame.spaces.tables import TableSpace
 from advgame.spaces.text.tokenizer import Tokenizer
 from advgame.spaces.texts import TextSpace, texts_in
-from advgame.threats import TableThreat, TextThreat, Threat
+from advgame.threats import FeatureCosts, TableThreat, TextThreat, Threat
 
 # A search, or what makes one once it has seen the types and plausible values of a table.
 type Choice = Search[Any] | Callable[[Instances], Search[Any]]
@@ -40,6 +42,18 @@ type Choice = Search[Any] | Callable[[Instances], Search[Any]]
 
 def choose_search(target: Model, threat: Threat, options: Options) -> Choice:
     """The strongest search that the structure of `target` allows under `threat`."""
+    choice = _choose(target, threat, options)
+    if isinstance(threat, FeatureCosts) and threat.has_ties:
+        assert isinstance(choice, QueryChoice | _TableChoice)
+        return TiedChoice(choice.target, threat, options, partial(_rechosen, choice))
+    return choice
+
+
+def _rechosen(choice: Any, target: Model, threat: Threat, options: Options) -> Any:
+    return replace(choice, target=target, threat=threat, options=options)
+
+
+def _choose(target: Model, threat: Threat, options: Options) -> Choice:
     try:
         target.require_structure()
         return _search_structure(target, threat, options)

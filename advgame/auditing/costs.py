@@ -42,25 +42,38 @@ def cheapest_evasions(
     The search under the reward comes first, so its verdict never waits on the harder search
     beyond it. That one runs on the rows that are left, up to `max_budgets`. By queries, it may
     still find an evasion under the reward. Those of both searches are added to `kept`.
+    `reward` is what the row is worth as it is sent: an edit may change the reward's column.
     """
+    max_budgets = np.broadcast_to(max_budgets, rewards.shape)
+    if follows := adversary.follows(instances):
+        rewards = adversary.rewards(instances, where=max_budgets > 0)
 
-    def lines(stream: Iterator[tuple[Attack, Any]], positions: Indices) -> Any:
+    def lines(stream: Iterator[tuple[Attack, Any]], positions: Indices, follow: bool) -> Any:
         chunks, done = [], 0
         for attack, chunk in stream:
             at, done = positions[done : done + len(attack)], done + len(attack)
-            pays = attack.evaded & (attack.cost < rewards[at])
+            pays, worth = attack.evaded & (attack.cost < rewards[at]), rewards[at]
+            if follow:
+                pays = attack.evaded & (max_budgets[at] > 0)
+                worth = np.where(pays, adversary.rewards(attack.instances, where=pays), worth)
+                # A higher reward may be within reach, so a bound above this one proves nothing.
+                most = np.where(attack.status == Status.UNKNOWN, np.nextafter(worth, -1), np.inf)
+                chunk["lower_bound"] = np.minimum(chunk["lower_bound"], most)
+            elif follows:  # a cheap evasion that gives up its reward is none
+                chunk.loc[pays, "cost"], pays = np.inf, np.zeros_like(pays)
+            chunk["reward"] = worth
             chunks.append(chunk.assign(edits=attack.to_frame()["edits"].where(pays, "").array))
             if kept is not None and pays.any():
                 kept.add(at[pays], attack.take(np.flatnonzero(pays)))
         return pd.concat(chunks).set_axis(positions)
 
-    rows = lines(_stream(adversary, instances, rewards, progress), np.arange(len(rewards)))
-    rows = rows.reset_index(drop=True)
-    max_budgets = np.broadcast_to(max_budgets, rewards.shape)
-    left = np.flatnonzero(np.isinf(rows["cost"]) & (max_budgets > rewards))
+    stream = _stream(adversary, instances, rewards, progress, follows)
+    rows = lines(stream, np.arange(len(rewards)), follows).reset_index(drop=True)
+    is_open = follows & (rows["lower_bound"] < rewards)
+    left = np.flatnonzero(np.isinf(rows["cost"]) & (max_budgets > rewards) & ~is_open)
     if len(left):
         stream = _stream(adversary, take(instances, left), max_budgets[left], progress)
-        beyond = lines(stream, left)
+        beyond = lines(stream, left, False)
         rows.loc[left, "cost"], rows.loc[left, "edits"] = beyond["cost"], beyond["edits"]
         rows.loc[left, "queries"] += beyond["queries"]
         rows.loc[left, "lower_bound"] = np.maximum(rows["lower_bound"][left], beyond["lower_bound"])
@@ -68,10 +81,10 @@ def cheapest_evasions(
 
 
 def _stream(
-    adversary: Adversary, instances: Any, budgets: Floats, progress: bool
+    adversary: Adversary, instances: Any, budgets: Floats, progress: bool, follow: bool = False
 ) -> Iterator[tuple[Attack, Any]]:
     done = 0
-    attacks = adversary.attack_chunks(instances, budgets)
+    attacks = adversary.attack_chunks(instances, budgets, follow=follow)
     for attack in track(attacks, "Attacking", len(adversary.chunks(instances)), progress):
         lower_bound = np.select(
             [attack.status == Status.OPTIMAL, attack.status == Status.INFEASIBLE],

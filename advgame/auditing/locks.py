@@ -51,14 +51,16 @@ def lock_features(
         cost, bound = before.copy(), evaded["lower_bound"].to_numpy(copy=True)
         # An inexact search may do better on a second try, which is no effect of the lock.
         cost[rows], bound[rows] = np.maximum(again["cost"], before[rows]), again["lower_bound"]
+        worth = rewards.copy()
+        worth[rows] = again["reward"]
         queries += int(again["queries"].sum())
         possible = np.isfinite(cost)
         lines.append(
             (
                 features,
                 len(rows),
-                int(np.sum(cost >= rewards)),
-                int(np.sum((cost >= rewards) & (bound < rewards))),
+                int(np.sum(cost >= worth)),
+                int(np.sum((cost >= worth) & (bound < worth))),
                 quantile(cost, 0.5),
                 np.mean(cost[possible] - before[possible]) if possible.any() else np.nan,
                 bool(np.all(bound >= np.minimum(cost, max_budget))),

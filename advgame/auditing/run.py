@@ -91,7 +91,7 @@ def audit(
     # With no budget, legitimate rows are only classified, in the same stream of chunks.
     results = cheapest_evasions(
         adversary, instances, rewards, np.where(malicious, max_budget, 0.0), progress, kept
-    ).assign(malicious=malicious, reward=rewards)
+    ).assign(malicious=malicious)
     results["outcome"] = name_outcomes(results)
     results.loc[~malicious, ["reward", "cost", "lower_bound"]] = np.nan
     queries, results = int(results["queries"].sum()), results[_COLUMNS]
@@ -102,7 +102,9 @@ def audit(
     fixes, shown = no_locks(), []
     if len(retried) and (locks or examples):
         sample = take(instances, retried)
-        attack = kept.of(retried) if kept else adversary.attack(sample, rewards[retried])
+        attack = (
+            kept.of(retried) if kept else adversary.attack(sample, rewards[retried], follow=True)
+        )
         shown = pick_examples(adversary, sample, retried, attack, examples)
         lines = results.iloc[retried]
         fixes, more = lock_features(adversary, sample, lines, attack, locks, max_budget, progress)

@@ -14,9 +14,10 @@ from advgame.cli.classify import classify
 from advgame.cli.groups import with_groups
 from advgame.cli.output import tell
 from advgame.cli.select import select
+from advgame.cli.threat import threat
 from advgame.cli.train import train
 
-COMMANDS = (audit, train, classify, attack, select)
+COMMANDS = (audit, threat, train, classify, attack, select)
 
 app = Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 for command in COMMANDS:

@@ -151,7 +151,8 @@ class ThreatChoice:
         trained_for = model.scenario if model else None
         if model and model.text_columns:
             trained_for = choose_scenario(instances, TEXT_THREAT)
-        chosen = choose_scenario(instances, self.threat, self.reward, self.synonyms, trained_for)
+        given = self.threat, self.reward, self.synonyms, trained_for
+        chosen = choose_scenario(instances, *given, model.columns if model else None)
         reads_categories = model and model.string_columns and not model.text_columns
         if reads_categories and not isinstance(chosen.threat, TableThreat):
             raise ValueError(f"the threat {chosen.name} edits text, but the model reads none")

@@ -181,7 +181,7 @@ class HardenedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  #
             self.strength_: float | None = None
             return self
         if isinstance(space, TableSpace):
-            problem = column_problem(target, space, X, reward)
+            problem = column_problem(search.target, space, search.target.fold(X), reward)
         elif isinstance(search, NormalisedSearch):
             problem = tfidf_problem(search, X, reward)
         elif isinstance(search, FragmentSearch):

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from advgame.adversary import Adversary
+from advgame.adversary.ties import folded
 from advgame.core.arrays import Floats, Indices, Values
 from advgame.core.instances import Instances, column, concatenate, replace_cells, take
 from advgame.scores import Model
@@ -26,10 +27,13 @@ class TreeAttacker:
     """
 
     def __init__(self, adversary: Adversary, table: Instances) -> None:
-        self._target = target = adversary.target
+        target, threat, options = folded(
+            adversary.target, adversary.threat, adversary.options, table
+        )
+        self._target, table = target, target.fold(table)
         assert target.trees is not None
-        assert isinstance(adversary.threat, TableThreat)
-        names = adversary.options.column_names(table)
+        assert isinstance(threat, TableThreat)
+        names = options.column_names(table)
         given = target.column_uses(names, by_name=isinstance(table, pd.DataFrame))
         uses = Encoding(target, target.trees, dict(enumerate(given[n] for n in names)), table).uses
         self._numeric: list[str] = []
@@ -42,9 +46,7 @@ class TreeAttacker:
                 uses[p] = replace(use, edges=np.union1d(use.edges, cuts))
                 self._numeric.append(names[p])
         by_name = dict(zip(names, uses.values(), strict=True))
-        self._space = space = TableSpace.build(
-            target, adversary.threat, names, table, table, uses=by_name
-        )
+        self._space = space = TableSpace.build(target, threat, names, table, table, uses=by_name)
         self._encoded: dict[int, Instances] = {}
         with warnings.catch_warnings(action="ignore"):
             for name, moves in space.moves.items():
@@ -68,7 +70,9 @@ class TreeAttacker:
         search = TreeTableSearch(bare, self._space, "dp", listed)
         # Training wants edits that exist, and no bound on those that are not listed.
         search.sampled = search.unsure = []
-        scored = ScoredTrees(search, self._space.read(table), *search.model.read(features))
+        scored = ScoredTrees(
+            search, self._space.read(self._target.fold(table)), *search.model.read(features)
+        )
         plan = scored.solve(np.arange(len(goal)), scored.score - goal, reward)
         self._scatter(plan.edit, listed.signatures({}))
         if not len(found := np.unique(plan.row)):

@@ -99,7 +99,9 @@ def _play(model: Any, adversary: Adversary, X: Any, malicious: Flags) -> tuple[F
         return np.empty(0, np.bool_), np.empty(0)
     instances = adversary.read_instances(X)
     rewards = adversary.rewards(instances, where=malicious)[malicious]
-    attack = adversary.attack(take(instances, np.flatnonzero(malicious)), rewards)
+    attack = adversary.attack(take(instances, np.flatnonzero(malicious)), rewards, follow=True)
+    if isinstance(adversary.reward, str):
+        rewards = adversary.rewards(attack.instances)
     flagged = np.asarray(model.predict(attack.instances) == adversary.target.malicious)
     return flagged, np.where(flagged, 0, rewards) - np.where(attack.evaded, attack.cost, 0)
 

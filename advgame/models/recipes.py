@@ -1,7 +1,7 @@
 """What the commands use when the user has not said: the threat, the reward and the model."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pandas as pd
@@ -33,8 +33,9 @@ from advgame.threats import (
     Threat,
     read_threat,
 )
+from advgame.threats.feature_costs import for_aware
 from advgame.threats.moves import DEFAULT_REWARD, check_cost
-from advgame.threats.words import without_misspelling
+from advgame.threats.one_hot import find_one_hot
 
 DEFENCES = ("hardened", "aware", "none")
 ANY_COLUMN_REWARD = 3.0
@@ -70,7 +71,9 @@ class Scenario:
     def description(self) -> str:
         price = f" ({_PRICES[self.name]})" if self.name in _PRICES else ""
         reward = f"column {self.reward!r}" if isinstance(self.reward, str) else f"{self.reward:g}"
-        return f"{self.name}{price}, for a reward of {reward}"
+        tied = getattr(self.threat, "one_hot", None)
+        ties = f", with the dummies of {', '.join(tied)} tied" if tied else ""
+        return f"{self.name}{price}{ties}, for a reward of {reward}"
 
 
 def choose_scenario(
@@ -79,8 +82,11 @@ def choose_scenario(
     reward: float | str | None = None,
     synonyms: Path | None = None,
     default: Scenario | None = None,
+    columns: Sequence[str] | None = None,
 ) -> Scenario:
     """The scenario that a threat's name or file stands for, against texts or a table.
+
+    "any-column" ties the dummies that it finds among `columns`, by default all of them.
 
     >>> choose_scenario(["cheap pills"], "add-length").description
     'add-length (0.1 a character), for a reward of 20'
@@ -94,6 +100,10 @@ def choose_scenario(
         chosen = default or _read_scenario("any-column" if is_table else TEXT_THREAT, None)
     if isinstance(chosen.threat, TableThreat) and not is_table:
         raise ValueError(f"the threat {chosen.name} edits columns, but the data is text")
+    if isinstance(instances, pd.DataFrame) and chosen.threat is _PLAIN_THREATS["any-column"]:
+        read = instances.filter(columns) if columns else instances
+        tied = FeatureCosts({}, default=1, one_hot=find_one_hot(read) or None)
+        chosen = replace(chosen, threat=tied)
     reward = _read_reward(chosen.reward if reward is None else reward, instances)
     return Scenario(chosen.threat, reward, chosen.name)
 
@@ -143,7 +153,7 @@ def default_model(
         linear = make_pipeline(*features, LogisticRegression(max_iter=1000))
         return harden(linear, threat, reward, utilities=utilities, random_state=random_state)
     if defence == "aware":
-        return AdversaryAwareClassifier(plain, without_misspelling(threat), reward)
+        return AdversaryAwareClassifier(plain, for_aware(threat), reward)
     return plain
 
 

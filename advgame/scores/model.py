@@ -40,7 +40,7 @@ class Model:
     The raw score is the log odds, the decision function, or that of the `ensemble` of trees.
     `flags_ties` says whether a score of exactly 0 is flagged.
     `is_known` is false if a user's own class takes part in the verdict, which then may not be
-    the sign of the score.
+    the sign of the score. With a `front`, it takes tables whose dummy columns that has folded.
     """
 
     estimator: Any
@@ -55,6 +55,7 @@ class Model:
     is_calibrated: bool = False
     flags_ties: bool = False
     ensemble: Ensemble | None = None
+    front: Any = None
 
     @cached_property
     def trees(self) -> Trees | None:
@@ -85,6 +86,9 @@ class Model:
 
     def column_uses(self, names: Sequence[str], by_name: bool) -> dict[str, ColumnUse]:
         """How the model reads each of a table's columns."""
+        if front := self.front:
+            own = Model.column_uses(replace(self, front=None), front.names, front.is_frame)
+            return dict(front.uses(own))
         fitted = list(getattr(self.first_step, "feature_names_in_", names))
         if is_lightgbm(self.first_step):
             # LightGBM records a column's name with underscores for its spaces.
@@ -99,8 +103,17 @@ class Model:
         uses = read_column_uses([*self.steps, ("", self.trees or self.classifier)], width)
         return dict(zip(fitted if by_name else names, uses, strict=True))
 
+    def fold(self, table: Instances) -> Instances:
+        """A user's table as this model takes it."""
+        return self.front.fold(table) if self.front else table
+
+    def unfold(self, instances: Instances) -> Instances:
+        """The instances as the estimator takes them."""
+        return self.front.unfold(instances) if self.front else instances
+
     def transform(self, instances: Instances) -> Instances:
         """The instances as they reach the classifier."""
+        instances = self.unfold(instances)
         instances = own_copy(instances) if self.steps else instances
         for _, transformer in self.steps:
             instances = transformer.transform(instances)
@@ -108,7 +121,8 @@ class Model:
 
     def flags(self, instances: Instances) -> Flags:
         """The verdict of the model's own `predict`, which is the judge of every attack."""
-        return np.asarray(self.estimator.predict(own_copy(instances)) == self.malicious)
+        given = own_copy(self.unfold(instances))
+        return np.asarray(self.estimator.predict(given) == self.malicious)
 
     def measure(self, instances: Instances) -> tuple[Floats, Floats]:
         """Each row's score, and a bound on the rounding error in it."""
@@ -139,7 +153,7 @@ class Model:
 
     def through(self, steps: tuple[Step, ...]) -> "Model":
         """The same score, for input that enters at `steps`."""
-        return replace(self, steps=steps)
+        return replace(self, steps=steps, front=None)
 
 
 def read_structure(model: Any, pos_label: Label = None) -> Model:

@@ -130,7 +130,7 @@ class OpaqueModel(Model):
         return np.asarray(self.sign * (given[:, -1] - given[:, :-1].sum(axis=1)))
 
     def _call(self, name: str, instances: Instances) -> Values:
-        given = list(instances) if isinstance(instances, list) else own_copy(instances)
+        given = list(instances) if isinstance(instances, list) else own_copy(self.unfold(instances))
         answer = np.asarray(call(getattr(self.estimator, name), name, given, self.timeout))
         if answer.shape[:1] != (rows := count_rows(instances),):
             raise QueryError(f"the model's {name} gave {answer.size} answers for {rows} instances")

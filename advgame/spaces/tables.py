@@ -1,7 +1,7 @@
 """Changes to the columns of a table."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -18,7 +18,9 @@ from advgame.spaces.domains import Domains
 from advgame.spaces.plan import Plan
 from advgame.spaces.probing import accepted, as_objects
 from advgame.spaces.ranges import knots, narrowed
-from advgame.threats import ColumnMoves, MaxChanges, Rule, TableThreat
+from advgame.threats import ColumnMoves, FeatureCosts, MaxChanges, Rule, TableThreat
+from advgame.threats.column_cost import is_numeric
+from advgame.threats.formula import Formula
 from advgame.threats.moves import MAX_MOVES_PER_FEATURE, Domain
 from advgame.threats.ranges import as_numbers
 
@@ -32,6 +34,7 @@ class TableSpace:
     A plan's edit `firsts[j] + v` sets the j-th of them to its value v. Where the plan has a
     number for the edit, v is 0 and that number is set. `row` is one to try values in.
     Unless it `rests_on_rows`, the space serves any table with the same columns and types.
+    `derived` columns follow their formulas, and `group_of` gives a dummy's folded column.
     """
 
     positions: Mapping[str, int]
@@ -40,6 +43,8 @@ class TableSpace:
     rules: Sequence[Rule]
     row: Instances
     rests_on_rows: bool
+    derived: Mapping[str, Formula] = field(default_factory=dict)
+    group_of: Mapping[str, str] = field(default_factory=dict)
 
     @classmethod
     def build(
@@ -75,7 +80,39 @@ class TableSpace:
         row = take(table, np.zeros(1, np.int64))
         known = {name: domains[name] for name in moves}
         space = cls(positions, moves, known, rules, row, domains.rests_on_rows)
+        if isinstance(threat, FeatureCosts):
+            group_of = target.front.group_of if target.front else {}
+            space = replace(space, derived=threat.formulas, group_of=group_of)
+        for name in [*space.derived, *space.inputs]:
+            require_known(name, positions, "column")
+            if not is_numeric(column(table, positions[name])):
+                raise ValueError(f"column {name!r} is in a formula, but does not hold numbers")
         return space._accepted_by(target)
+
+    def listing(self, names: Sequence[str], threat: TableThreat, target: Model) -> Self:
+        """Only these columns, with the moves that count when any number may be the best."""
+        domains = {n: replace(self.domains[n], effect="any", blanks=()) for n in names}
+        moves = self.moves
+        if isinstance(threat, FeatureCosts):
+            every: Any = dict.fromkeys(self.positions) | dict(self.domains) | domains
+            moves = threat.folded().column_moves(every)
+        listed = {n: moves[n].only(~pd.isna(np.asarray(moves[n].values))) for n in names}
+        for name, domain in domains.items():
+            # One number that an encoder has not seen no longer stands for them all.
+            if domain.unseen and np.isin(domain.unseen, listed[name].values).any():
+                listed[name] = replace(listed[name], complete=False)
+        return replace(self, moves=listed, domains=domains)._accepted_by(target)
+
+    @cached_property
+    def inputs(self) -> set[str]:
+        """The columns that a formula reads."""
+        return {name for formula in self.derived.values() for name in formula.inputs}
+
+    def sources(self, *features: Any) -> set[str]:
+        """These columns, and those of the space whose changes change them."""
+        inputs = [n for name in features if name in self.derived for n in self.derived[name].inputs]
+        own = {self.group_of.get(name, name) for name in features}
+        return own | self.sources(*inputs) if inputs else own
 
     def _accepted_by(self, target: Model) -> Self:
         """Without the blanks, new categories and far numbers on which the model raises an error."""
@@ -122,12 +159,15 @@ class TableSpace:
         return TableBatch(instances, self, cells)
 
     def without(self, features: Collection[str]) -> Self:
+        features = self.sources(*features)
         for name in features:
             require_known(name, self.positions, "column")
         return replace(self, moves={n: m for n, m in self.moves.items() if n not in features})
 
     def touching(self, features: Collection[str], edits: pd.DataFrame) -> Flags:
-        return np.asarray(edits["feature"].isin(features))
+        locked = self.sources(*features)
+        dummies = [name for name, group in self.group_of.items() if group in locked]
+        return np.asarray(edits["feature"].isin([*locked, *dummies]))
 
     def texts(self, instances: Instances) -> None:
         return None

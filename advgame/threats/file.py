@@ -50,11 +50,13 @@ def build_threat(stated: ThreatSchema, folder: Path | None = None) -> Threat:
 def threat_keys(threat: Threat) -> dict[str, Any]:
     """The keys of a file that states `threat`, without its reward."""
     if isinstance(threat, FeatureCosts):
+        groups = {name: group._asdict() for name, group in threat.groups.items()}
+        ties = {"one_hot": groups, "derived": plain(threat.derived)}
         return {
             "columns": {str(name): _column(str(name), spec) for name, spec in threat.costs.items()},
             "default": None if threat.default is None else _column("default", threat.default),
             "rules": plain(_rules(threat.rules)),
-        }
+        } | {key: stated for key, stated in ties.items() if stated}
     names, sections = {kind: name for name, kind in TEXT_THREATS.items()}, {}
     for part in threat.threats if isinstance(threat, Combined) else [threat]:
         name = names.get(type(part))

@@ -26,7 +26,7 @@ TEXT_THREATS: dict[str, Any] = {
     "remove_words": RemoveWords,
     "synonyms": Synonyms,
 }
-_TABLE_KEYS = ("columns", "default", "rules")
+_TABLE_KEYS = ("columns", "default", "rules", "one_hot", "derived")
 
 
 class _Linear(Schema):
@@ -69,6 +69,8 @@ class ThreatSchema(_TextSections):  # type: ignore[misc, valid-type]
     columns: dict[str, Any] = Field({})
     default: Any = None
     rules: _Rules = Field(default_factory=lambda: _Rules.read({}))
+    one_hot: dict[str, Any] = Field({})
+    derived: dict[str, Any] = Field({})
 
     @property
     def sections(self) -> dict[str, dict[str, Any]]:
@@ -76,9 +78,10 @@ class ThreatSchema(_TextSections):  # type: ignore[misc, valid-type]
         return {name: keys.stated() for name, keys in self.stated().items() if name in TEXT_THREATS}
 
     @property
-    def table_arguments(self) -> tuple[dict[str, Any], Any, Any, list[Rule]]:
+    def table_arguments(self) -> tuple[Any, ...]:
         """The arguments of `FeatureCosts`."""
-        return self.columns, self.default, self.reward, self.rules.build()
+        ties = self.one_hot or None, self.derived or None
+        return self.columns, self.default, self.reward, self.rules.build(), *ties
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:

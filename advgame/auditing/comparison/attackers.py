@@ -58,7 +58,7 @@ class Attackers:
                 outcomes.append(Outcome(scores[-1] > 0, scores[-1] > level, False))
             else:
                 own, other = (
-                    adversary.attack(instances, reward, threshold=threshold)
+                    adversary.attack(instances, reward, threshold=threshold, follow=True)
                     for threshold in (defence.threshold, level)
                 )
                 exact = not np.any([attack.status == Status.UNKNOWN for attack in (own, other)])

@@ -28,7 +28,7 @@ from advgame.scores import Model
 from advgame.scores.trees.boosters import is_bare_booster
 from advgame.search.queries import DEFAULT_QUERIES
 from advgame.threats import Threat
-from advgame.threats.words import without_misspelling
+from advgame.threats.feature_costs import for_aware
 
 DEFENCES = ("none", "threshold", "retrained", "non-negative", "aware", "hardened")
 RETRAINING_ROUNDS = 5
@@ -142,7 +142,7 @@ class DefenceTrainer:
     def aware(self) -> Defence:
         aware = AdversaryAwareClassifier(
             bayes_model(self.plain, self.instances, self.utilities),
-            without_misspelling(self.threat),
+            for_aware(self.threat),
             self.reward,
             pos_label=self.plain.target.malicious,
         ).fit(own_copy(self.instances), self.labels)

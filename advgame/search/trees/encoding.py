@@ -37,7 +37,7 @@ class Encoding:
         self.texts = _free_texts(table, uses) if target.steps else {}
         numeric = [p for p, use in uses.items() if use.effect not in ("steps", "any")]
         numeric = [p for p in numeric if uses[p].categories is None and p not in self.texts]
-        if target.steps:
+        if target.steps or target.front:
             edges = self._probe({p: self._samples(p, use) for p, use in uses.items()}, numeric)
         else:
             self.features = {p: np.array([p])[: int(trees.forest.states[p] > 1)] for p in uses}
