@@ -4,8 +4,9 @@ Each joint value of those *leading* columns makes a variant of the row. The sear
 columns of every variant, and the cheapest answer that pays wins.
 """
 
+from contextlib import suppress
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -14,12 +15,12 @@ import pandas as pd
 
 from advgame.adversary.attack import Attack, join_attacks
 from advgame.adversary.loop import verified_attack
+from advgame.adversary.stretches import Stretches, can_bound
 from advgame.adversary.variants import Variants, is_listed
 from advgame.core.arrays import Floats, Indices
-from advgame.core.instances import Instances, column, replace_rows, take
+from advgame.core.instances import Instances, column, concatenate, replace_rows, take
 from advgame.search.base import TOLERANCE, Search
 from advgame.search.queries import QuerySearch
-from advgame.spaces.plan import Plan
 from advgame.spaces.tables import TableSpace
 from advgame.threats import MaxChanges, Rule
 from advgame.threats.ranges import as_numbers
@@ -28,6 +29,20 @@ from solvers import Status
 
 _VARIANTS_AT_ONCE = 50_000
 _MOST_VARIANTS, _MOST_QUERIED_VARIANTS = 5000, 10
+_ROUNDS, _MOST_STRETCHES = 30, 100
+
+
+@dataclass
+class _Best:
+    """Each row's best `attack` so far, its `cost`, and a `bound` on the variants tried."""
+
+    table: Instances
+    reward: Floats
+    known: Floats
+    goal: tuple[float, float | None]
+    attack: Attack
+    cost: Floats
+    bound: Floats
 
 
 @dataclass(frozen=True)
@@ -37,6 +52,7 @@ class ByValue:
     search: Search[TableSpace]
     leading: TableSpace
     prize: str | None
+    _searches: dict[tuple[str, ...], Search[TableSpace]] = field(default_factory=dict)
 
     def __call__(
         self, table: Instances, reward: Floats, overshoot: float, threshold: float | None
@@ -51,7 +67,7 @@ class ByValue:
         else:
             # The cheapest evasion of all settles a row if it pays, or if none could.
             first = verified_attack(self.search, table, most, *goal)
-            known = np.where(first.status == Status.OPTIMAL, first.cost, first.lower_bound)
+            known = first.lower_bound
             pays = first.cost < self._rewards(table, reward, everyone, first.instances)
             left = np.flatnonzero(first.evaded & ~pays)
         size = max(1, _VARIANTS_AT_ONCE // Variants.count(self.leading, self._most_variants))
@@ -67,52 +83,115 @@ class ByValue:
         self, table: Instances, reward: Floats, known: Floats, first: Attack, goal: Any
     ) -> Attack:
         """No evasion of a row costs less than `known`."""
+        size = len(reward)
+        sent = replace(first, instances=table, edits=first.edits[:0])
+        best = _Best(table, reward, known, goal, sent, np.full(size, np.inf), np.full(size, np.inf))
+        sent.score_after[:] = first.score_before
         variants, floor = Variants.of(self.leading, table, self._most_variants)
-        prize = self._rewards(table, reward, variants.row, variants.table)
-        useful = np.flatnonzero(prize > np.maximum(variants.cost, known[variants.row]))
-        variants, prize = variants.take(useful), prize[useful]
-        plan = Plan.idle(len(reward), Status.OPTIMAL, np.inf)
-        bound = np.where(np.maximum(floor, known) < self._most_reward(table, reward), floor, np.inf)
-        attack = replace(first, instances=table, edits=first.edits[:0], queries=first.queries + 0)
-        attack = replace(attack, score_after=first.score_before.copy())
-        # Variants with fewer changes go first, and their costs prune the rest.
+        self._try(variants, best)
+        floors = np.full(size, floor)
+        if can_bound(self.leading):
+            # The model may refuse a number far out in the range.
+            with suppress(ValueError):
+                floors = np.maximum(floors, self._narrow(best))
+        floors[np.maximum(floors, known) >= self._most_reward(table, reward)] = np.inf
+        bound = np.minimum(np.maximum(np.minimum(best.bound, floors), known), best.cost)
+        is_proved, found = (
+            bound * (1 + self._tolerance) + self._tolerance**2 >= best.cost,
+            np.isfinite(best.cost),
+        )
+        status = np.select(
+            [is_proved & found, is_proved, found],
+            [Status.OPTIMAL, Status.INFEASIBLE, Status.FEASIBLE],
+            Status.UNKNOWN,
+        )
+        bound = np.where(np.isinf(bound), reward, bound)
+        return replace(best.attack, status=status, cost=best.cost, lower_bound=bound)
+
+    def _try(self, variants: Variants, best: _Best) -> None:
+        """Variants with fewer changes go first, and their costs prune the rest."""
+        prize = self._rewards(best.table, best.reward, variants.row, variants.table)
+        limits = np.where(prize > best.known[variants.row], prize, 0)
         for changed, places in variants.by_changes():
-            places = places[variants.cost[places] < plan.cost[variants.row[places]]]
-            if not len(places) or any(rule.limit({}) < 0 for rule in self._counts(changed)):
+            limits = np.minimum(limits, best.cost[variants.row])
+            places = places[variants.cost[places] < limits[places]]
+            if not len(places) or any(rule.count < 0 for rule in self._counts(changed)):
                 continue
-            some = variants.take(places)
-            limit = np.minimum(prize[places], plan.cost[some.row])
-            rest = self._attack_rest(some, changed, _decimal(limit - some.cost), goal)
-            np.add.at(attack.queries, some.row, rest.queries)
-            cost = _decimal(some.cost + rest.cost)
-            least = np.where(rest.status == Status.OPTIMAL, cost, some.cost + rest.lower_bound)
-            is_open = (rest.status != Status.INFEASIBLE) & (least < limit)
-            np.minimum.at(bound, some.row[is_open], least[is_open])
+            some, limit = variants.take(places), limits[places]
+            rest = self._attack_rest(some.table, changed, _decimal(limit - some.cost), best.goal)
+            np.add.at(best.attack.queries, some.row, rest.queries)
+            cost, least = _decimal(some.cost + rest.cost), _decimal(some.cost + _least(rest))
+            np.minimum.at(best.bound, some.row[least < limit], least[least < limit])
             found = np.flatnonzero(cost < limit)
             found = found[np.argsort(cost[found], kind="stable")]
             if self._checked:
-                found = found[[self._obeys(table, some, rest, at) for at in found]]
-            rows, best = np.unique(some.row[found], return_index=True)
-            plan.cost[rows] = cost[found[best]]
-            attack = _with(attack, rows, rest.take(found[best]), some.take(found[best]))
-        plan.status[np.isinf(plan.cost)] = Status.INFEASIBLE
-        bound = np.maximum(bound, known)
-        plan.lower_bound = np.where(np.isinf(plan.cost), np.maximum(reward, known), plan.cost)
-        slack = TOLERANCE * any(moves.between for moves in self.leading.moves.values())
-        plan.withdraw_proof(bound * (1 + slack) < plan.cost, bound)
-        plan.lower_bound = np.minimum(plan.lower_bound, bound)
-        return replace(attack, status=plan.status, cost=plan.cost, lower_bound=plan.lower_bound)
+                found = found[[self._obeys(best.table, some, rest, at) for at in found]]
+            rows, first = np.unique(some.row[found], return_index=True)
+            best.cost[rows] = cost[found[first]]
+            best.attack = _with(best.attack, rows, rest.take(found[first]), some.take(found[first]))
+
+    def _narrow(self, best: _Best) -> Floats:
+        """Branch and bound on the one leading column's range. No evasion in it costs less."""
+        space, table, everyone = self.leading, best.table, np.arange(len(best.cost))
+        [(name, moves)] = space.moves.items()
+        assert moves.between is not None
+        span, price = moves.between
+        floor, old = (
+            np.full(len(everyone), np.inf),
+            as_numbers(column(table, space.positions[name])),
+        )
+        if any(rule.count < 0 for rule in self._counts((name,))):
+            return floor
+        own = np.nan_to_num(old)
+        points = np.broadcast_arrays(span.low, 0, own, span.at_least(own), span.high)
+        parts = Stretches.between(everyone, np.column_stack(points), span)
+        for turn in range(_ROUNDS):
+            if not len(row := parts.row):
+                break
+            ends = np.unique(np.column_stack([row.repeat(2), parts.ends.ravel()]), axis=0)
+            self._try(Variants.at(space, table, ends[:, 0].astype(np.int64), ends[:, 1]), best)
+            paid = price(old[row, None], parts.ends)
+            prize = self._most_reward(table, best.reward)[row, None]
+            if self.prize == name:
+                prize = _in_proportion(best.reward[row, None], old[row, None], parts.ends)
+            # Price and reward are straight along a stretch, so its ends tell what is left to spend.
+            with np.errstate(invalid="ignore"):
+                spare = np.fmin((prize - paid).max(axis=1), best.cost[row] - paid.min(axis=1))
+            spare[np.isinf(paid).any(axis=1) | ~(spare > 0)] = 0
+            rest, (bounded, corners) = np.zeros(len(row)), parts.corners(space, table)
+            if bounded.any():
+                budgets = np.tile(spare[bounded], len(corners))
+                found = self._attack_rest(concatenate(corners), (name,), budgets, best.goal)
+                rest[bounded] = _least(found).reshape(len(corners), -1).min(axis=0)
+            least = np.maximum(paid.min(axis=1) + rest, best.known[row])
+            is_open = (rest < spare) & (least < prize.max(axis=1))
+            is_open &= span.after(parts.ends[:, 0], 1) < parts.ends[:, 1]
+            goes_on = is_open & (least * (1 + TOLERANCE) < best.cost[row]) & (turn < _ROUNDS - 1)
+            goes_on &= np.bincount(row, goes_on)[row] <= _MOST_STRETCHES
+            np.minimum.at(floor, row[is_open & ~goes_on], least[is_open & ~goes_on])
+            parts = parts.split(goes_on, span)
+        return floor
+
+    @property
+    def _tolerance(self) -> float:
+        slides = any(moves.between for moves in self.leading.moves.values())
+        return max(self.search.tolerance, TOLERANCE * slides)
 
     def _attack_rest(
-        self, variants: Variants, changed: tuple[str, ...], budget: Floats, goal: Any
+        self, table: Instances, changed: tuple[str, ...], budget: Floats, goal: Any
     ) -> Attack:
         overshoot, threshold = goal
         if overshoot:  # a variant that only just passes has further to go
             threshold = (threshold or 0.0) - overshoot
-        return verified_attack(self._rest(changed), variants.table, budget, 0.0, threshold)
+        return verified_attack(self._rest(changed), table, budget, 0.0, threshold)
 
     def _rest(self, changed: tuple[str, ...]) -> Search[TableSpace]:
         """The search of the other columns, under what is left of the rules after these changes."""
+        if changed not in self._searches:
+            self._searches[changed] = self._restricted(changed)
+        return self._searches[changed]
+
+    def _restricted(self, changed: tuple[str, ...]) -> Search[TableSpace]:
         space = self.search.space.without(self.leading.moves)
         kept = [r for r in space.rules if not (isinstance(r, MaxChanges) or r in self._checked)]
         counts = [MaxChanges(rule.count, rule.columns) for rule in self._counts(changed)]
@@ -165,6 +244,11 @@ class ByValue:
             elif moves.complete or not self.leading.domains[self.prize].closed:
                 top = np.fmax(old, np.nanmax(values, initial=0))
         return _in_proportion(reward, old, top)
+
+
+def _least(attack: Attack) -> Floats:
+    """No evasion under the budget costs less."""
+    return np.where(attack.status == Status.INFEASIBLE, np.inf, attack.lower_bound)
 
 
 def _in_proportion(reward: Floats, old: Floats, new: Floats) -> Floats:

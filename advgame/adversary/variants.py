@@ -54,12 +54,37 @@ class Variants:
         numbers = [first + np.append(0, t) for first, t in zip(space.firsts, tried, strict=False)]
         edit = np.column_stack([each[c] for each, c in zip(numbers, choice.T, strict=True)])
         plan = Plan.of(Plan.idle(len(row)), np.nonzero(choice)[0], edit[choice > 0])
+        return cls._planned(space, table, row, cost, choice > 0, plan), floor
+
+    @classmethod
+    def at(cls, space: TableSpace, table: Instances, row: Indices, numbers: Floats) -> Self:
+        """These rows with the space's one column, a range, set to these numbers."""
+        [(name, moves)] = space.moves.items()
+        assert moves.between is not None
+        old = as_numbers(column(table, space.positions[name]))[row]
+        cost = moves.between[1](old, numbers)
+        kept = np.isfinite(cost) & (old != numbers)
+        every = np.arange(kept.sum())
+        plan = Plan.of(Plan.idle(len(every)), every, 0 * every, number=numbers[kept])
+        return cls._planned(space, table, row[kept], cost[kept], every[:, None] >= 0, plan)
+
+    @classmethod
+    def _planned(
+        cls,
+        space: TableSpace,
+        table: Instances,
+        row: Indices,
+        cost: Floats,
+        changed: Flags,
+        plan: Plan,
+    ) -> Self:
         copies = space.read(take(table, row))
         edited, edits, possible = _recomputed(
-            space, copies.apply(plan), copies.describe(plan), choice > 0
+            space, copies.apply(plan), copies.describe(plan), changed
         )
-        variants = cls(list(space.moves), edited, row, cost, choice > 0, edits)
-        return variants.take(np.flatnonzero(possible)), floor
+        return cls(list(space.moves), edited, row, cost, changed, edits).take(
+            np.flatnonzero(possible)
+        )
 
     def take(self, places: Indices) -> Self:
         at = pd.Index(places).get_indexer(self.edits["row"])

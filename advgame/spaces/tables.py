@@ -18,7 +18,7 @@ from advgame.spaces.domains import Domains
 from advgame.spaces.plan import Plan
 from advgame.spaces.probing import accepted, as_objects
 from advgame.spaces.ranges import knots, narrowed
-from advgame.threats import ColumnMoves, FeatureCosts, MaxChanges, Rule, TableThreat
+from advgame.threats import ColumnMoves, FeatureCosts, Linear, MaxChanges, Rule, TableThreat
 from advgame.threats.column_cost import is_numeric
 from advgame.threats.formula import Formula
 from advgame.threats.moves import MAX_MOVES_PER_FEATURE, Domain
@@ -44,6 +44,7 @@ class TableSpace:
     row: Instances
     rests_on_rows: bool
     derived: Mapping[str, Formula] = field(default_factory=dict)
+    uses: Mapping[str, ColumnUse] = field(default_factory=dict)
     group_of: Mapping[str, str] = field(default_factory=dict)
 
     @classmethod
@@ -79,7 +80,7 @@ class TableSpace:
         moves = {name: moves[name] for name in names if name in moves}
         row = take(table, np.zeros(1, np.int64))
         known = {name: domains[name] for name in moves}
-        space = cls(positions, moves, known, rules, row, domains.rests_on_rows)
+        space = cls(positions, moves, known, rules, row, domains.rests_on_rows, uses=uses)
         if isinstance(threat, FeatureCosts):
             group_of = target.front.group_of if target.front else {}
             space = replace(space, derived=threat.formulas, group_of=group_of)
@@ -95,7 +96,9 @@ class TableSpace:
         moves = self.moves
         if isinstance(threat, FeatureCosts):
             every: Any = dict.fromkeys(self.positions) | dict(self.domains) | domains
-            moves = threat.folded().column_moves(every)
+            # A rule on their values keeps each range whole.
+            rules = [Linear(dict.fromkeys(names, 1), 0)]
+            moves = replace(threat.folded(), rules=rules).column_moves(every)
         listed = {n: moves[n].only(~pd.isna(np.asarray(moves[n].values))) for n in names}
         for name, domain in domains.items():
             # One number that an encoder has not seen no longer stands for them all.

@@ -55,6 +55,29 @@ class Formula:
         self._evaluate(note)
         return list(dict.fromkeys(names))
 
+    def is_monotone_in(self, name: str) -> bool:
+        """Whether it is sure to move one way as this column grows, on either side of 0."""
+
+        def reads(node: ast.AST) -> int:
+            leaves = (vars(part) for part in ast.walk(node))
+            return sum(name in (leaf.get("id"), leaf.get("value")) for leaf in leaves)
+
+        def may_turn(node: ast.AST) -> bool:
+            match node:
+                case ast.BinOp(_, ast.Div(), ast.BinOp() | ast.Call() as divisor):
+                    return bool(reads(divisor))
+                case ast.BinOp(_, ast.Mod() | ast.Pow() | ast.FloorDiv()) | ast.Call(
+                    ast.Name("abs")
+                ):
+                    return bool(reads(node))
+            return False
+
+        return reads(tree := self._parse()) == 1 and not any(map(may_turn, ast.walk(tree)))
+
+    def _parse(self) -> ast.expr:
+        source = re.sub("`([^`]*)`", lambda name: f"({name[1]!r})", self.text.strip())
+        return ast.parse(source, mode="eval").body
+
     def __call__(self, cells: Mapping[str, Floats]) -> Floats:
         return np.asarray(self._evaluate(cells.__getitem__))
 
@@ -77,10 +100,9 @@ class Formula:
                         return _FUNCTIONS[name](*map(value, given))
             raise SyntaxError
 
-        source = re.sub("`([^`]*)`", lambda name: f"({name[1]!r})", self.text.strip())
         try:
             with np.errstate(all="ignore"):
-                return value(ast.parse(source, mode="eval").body)
+                return value(self._parse())
         except (SyntaxError, OverflowError, RecursionError):
             raise ValueError(
                 f"the formula {self.text!r:.60} may hold only numbers, columns (in backticks, "

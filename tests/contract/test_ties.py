@@ -133,7 +133,7 @@ def test_hardening_counts_a_change_of_category_as_one_move(kind):
 
 
 def test_a_dense_array_is_folded_too():
-    model, threat, every, cost = game("trees", "one-hot")
+    _, threat, every, cost = game("trees", "one-hot")
     bare = MODELS["trees"]().fit(every.to_numpy(float), labels(EVERY))
     rows = every.loc[ROWS.index].to_numpy(float)
     attack = Adversary(bare, threat, feature_names=list(every)).attack(rows)
