@@ -1,12 +1,12 @@
 """What an audit's proofs rest on."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib.metadata import version
 from typing import Any
 
 from advgame.adversary import Adversary
 from advgame.auditing.numbers import counted, number
-from advgame.auditing.prices import Price, describe_rule, list_prices
+from advgame.auditing.prices import Price, describe_rules, list_prices
 from advgame.spaces.tables import TableSpace
 
 
@@ -44,18 +44,31 @@ class Assumptions:
 
 
 def read_assumptions(
-    adversary: Adversary, space: Any, model_hash: str | None, data_hash: str | None
+    adversary: Adversary, search: Any, model_hash: str | None, data_hash: str | None
 ) -> Assumptions:
+    space = search.space
     is_table = isinstance(space, TableSpace)
+    changing = {*space.moves, *space.derived} if is_table else set()
+    searched = _as_searched(adversary, search) if is_table else space
     return Assumptions(
-        list_prices(adversary.threat, space, adversary.options.reference is not None),
-        [name for name in space.positions if name not in space.moves] if is_table else [],
-        [describe_rule(rule) for rule in space.rules] if is_table else [],
+        list_prices(adversary.threat, searched, adversary.options.reference is not None),
+        [name for name in space.positions if name not in changing] if is_table else [],
+        describe_rules(space) if is_table else [],
         _describe_threshold(adversary),
         adversary.edits_words,
         model_hash,
         data_hash=data_hash,
     )
+
+
+def _as_searched(adversary: Adversary, search: Any) -> Any:
+    """The space, in which a column that feeds a formula or the reward has its own values."""
+    space = search.space
+    prize = {adversary.reward} if isinstance(adversary.reward, str) else set()
+    if not (leading := [name for name in space.moves if name in space.inputs | prize]):
+        return space
+    listed = space.listing(leading, adversary.threat, search.target)
+    return replace(space, moves={**space.moves, **listed.moves})
 
 
 def _describe_threshold(adversary: Adversary) -> str:

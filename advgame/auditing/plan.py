@@ -9,6 +9,7 @@ from advgame.adversary import Adversary, Attack
 from advgame.core.arrays import Floats
 from advgame.core.instances import take
 from advgame.core.progress import track
+from advgame.spaces.tables import TableSpace
 from solvers import Status
 
 MAX_PLANNED_ROWS = 1000
@@ -31,14 +32,18 @@ def plan_locks(
     sample = np.random.default_rng(0).permutation(len(rewards))[:MAX_PLANNED_ROWS]
     edits = attack.edits[attack.edits["row"].isin(sample)]
     space = adversary.search(instances).space
+    assert isinstance(space, TableSpace)
     locked: list[str] = []
     lines, stopped, unknown, queries = [], 0, 0, 0
     for _ in track(range(steps), "Choosing columns to lock", show=progress):
         if edits.empty:
             break
-        locked.append(str(edits.groupby("feature")["row"].nunique().idxmax()))
+        # Dummies are locked as their category, and a derived column only follows its inputs.
+        chosen = edits.replace({"feature": dict(space.group_of)})
+        chosen = chosen[chosen["feature"].isin(space.moves)]
+        locked.append(str(chosen.groupby("feature")["row"].nunique().idxmax()))
         rows = np.unique(edits["row"][space.touching(locked, edits)])
-        again = adversary.without(locked).attack(take(instances, rows), rewards[rows])
+        again = adversary.without(locked).attack(take(instances, rows), rewards[rows], follow=True)
         found = again.edits.assign(row=rows[again.edits["row"].to_numpy(np.int64)])
         edits = pd.concat([edits[~edits["row"].isin(rows)], found], ignore_index=True)
         stopped += int(again.flagged_after.sum())

@@ -53,6 +53,8 @@ def list_prices(threat: Any, space: Any, has_reference: bool) -> list[Price]:
         if stated and (spec := specs.get(name, threat.default)) is not None:
             entry = read_column_cost(name, spec)
             prices.append(Price(name, _price(entry), *_reach(entry, moves, space.domains[name])))
+            if name in space.group_of.values():
+                prices[-1] = prices[-1]._replace(source="threat")
         else:
             is_flat = not callable(moves.cost) and np.ndim(moves.cost) == 0
             price = number(moves.least_cost) if is_flat else "depends on the value"
@@ -61,7 +63,19 @@ def list_prices(threat: Any, space: Any, has_reference: bool) -> list[Price]:
     return prices
 
 
-def describe_rule(rule: Rule) -> str:
+def describe_rules(space: TableSpace) -> list[str]:
+    """The rules and the ties between columns, in words."""
+    groups: dict[str, list[str]] = {}
+    for dummy, name in space.group_of.items():
+        groups.setdefault(name, []).append(dummy)
+    return [
+        *map(_describe_rule, space.rules),
+        *(f"{name} is one of {', '.join(dummies)}" for name, dummies in groups.items()),
+        *(f"{name} follows {formula.text}" for name, formula in space.derived.items()),
+    ]
+
+
+def _describe_rule(rule: Rule) -> str:
     names = ", ".join(map(str, rule.named))
     if isinstance(rule, MaxChanges):
         return f"at most {counted(rule.count, 'change')}" + f" among {names}" * bool(names)

@@ -131,7 +131,7 @@ def audit(
     plan["gain"] = np.diff(regained, prepend=0) / malicious.sum()
     per_row = rewards if len(np.unique(rewards[malicious])) > 1 else None
     data_hash = hash_rows(instances, malicious, per_row)
-    assumptions = read_assumptions(adversary, search.space, model_hash, data_hash)
+    assumptions = read_assumptions(adversary, search, model_hash, data_hash)
     utilities = utilities or own_utilities(model)
     origin = _describe(adversary, instances, malicious, assumptions.summary)
     return Audit(

@@ -170,3 +170,26 @@ def test_a_baseline_without_hashes_is_compared_by_its_descriptions(claims):
     assert len(claims.with_baseline(old).changes.warnings) == 1
     renamed = replace(claims, origin=replace(claims.origin, threat="other"))
     assert "The threat differs" in said(renamed.with_baseline(old))
+
+
+def test_tied_columns_are_stated_and_locked_as_the_user_priced_them():
+    random = np.random.default_rng(0)
+    kind, amount = random.integers(2, size=60), random.integers(1, 10, 60)
+    frame = pd.DataFrame({"web": kind, "shop": 1 - kind, "amount": amount, "half": amount / 2})
+    labels = amount + 4 * kind > 6
+    threat = FeatureCosts(
+        {"channel": 1, "amount": {"cost": 2, "min": 1, "max": 9}},
+        reward="amount",
+        one_hot={"channel": ["web", "shop"]},
+        derived={"half": "amount / 2"},
+    )
+    report = audit(LogisticRegression().fit(frame, labels), frame, labels, threat, examples=0)
+    assert sorted(report.plan.feature) == ["amount", "channel"]
+    assert report.plan.detection.iloc[-1] == pytest.approx(report.before.detection)
+    assumed = report.assumptions
+    assert assumed.rules == ["channel is one of web, shop", "half follows amount / 2"]
+    assert assumed.prices == [
+        ("amount", "2", "1 to 9, whole", "threat"),
+        ("channel", "1", "web, shop", "threat"),
+    ]
+    assert assumed.fixed == []
