@@ -12,6 +12,7 @@ from advgame.core.progress import track
 from solvers import Status
 
 MAX_PLANNED_ROWS = 1000
+_MANY_COLUMNS = 50
 _COLUMNS = ("feature", "rows", "stopped", "unknown")
 
 
@@ -34,7 +35,9 @@ def plan_locks(
     locked: list[str] = []
     lines, stopped, unknown, queries = [], 0, 0, 0
     for _ in track(range(steps), "Choosing columns to lock", show=progress):
-        if edits.empty:
+        # Among many columns, others keep taking over, and each further pass is slow.
+        is_hopeless = space.cells_per_row > _MANY_COLUMNS and not stopped
+        if edits.empty or (is_hopeless and 2 * len(locked) >= steps):
             break
         locked.append(str(edits.groupby("feature")["row"].nunique().idxmax()))
         rows = np.unique(edits["row"][space.touching(locked, edits)])

@@ -49,6 +49,14 @@ def test_a_plan_on_a_sample_says_so(monkeypatch):
     assert "would be about" in report.next_step
 
 
+def test_among_many_columns_a_plan_that_stops_nothing_ends_halfway():
+    frame, labels = np.repeat([[0], [1]], 60, axis=1), [0, 1]
+    threat = FeatureCosts({}, default={"cost": 1, "values": [-100]})
+    report = audit(LogisticRegression().fit(frame, labels), frame, labels, threat, 2, locks=1)
+    assert report.plan.stopped.tolist() == [0]
+    assert "With 1 column locked, 1 still evade" in said(report)
+
+
 def test_every_report_opens_with_the_verdict_and_the_next_step(claims):
     opening = f"{claims.verdict} Next step: {claims.next_step}"
     assert claims.next_step.startswith("Verify or lock")
