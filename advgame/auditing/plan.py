@@ -13,6 +13,7 @@ from advgame.spaces.tables import TableSpace
 from solvers import Status
 
 MAX_PLANNED_ROWS = 1000
+_MANY_COLUMNS = 50
 _COLUMNS = ("feature", "rows", "stopped", "unknown")
 
 
@@ -36,7 +37,9 @@ def plan_locks(
     locked: list[str] = []
     lines, stopped, unknown, queries = [], 0, 0, 0
     for _ in track(range(steps), "Choosing columns to lock", show=progress):
-        if edits.empty:
+        # Among many columns, others keep taking over, and each further pass is slow.
+        is_hopeless = space.cells_per_row > _MANY_COLUMNS and not stopped
+        if edits.empty or (is_hopeless and 2 * len(locked) >= steps):
             break
         # Dummies are locked as their category, and a derived column only follows its inputs.
         chosen = edits.replace({"feature": dict(space.group_of)})
