@@ -1,7 +1,5 @@
 """The `advgame` command. Heavy imports wait inside each command, so that `--help` is instant."""
 
-import io
-import os
 import sys
 import warnings
 from typing import Annotated
@@ -12,7 +10,7 @@ from advgame.cli.attack import attack
 from advgame.cli.audit import audit
 from advgame.cli.classify import classify
 from advgame.cli.groups import with_groups
-from advgame.cli.output import tell
+from advgame.cli.output import tell, whole_stdout
 from advgame.cli.select import select
 from advgame.cli.train import train
 
@@ -42,19 +40,12 @@ def _advgame(
 
 def main(arguments: list[str] | None = None) -> None:
     """Run a command. Bad input ends in one line on stderr and exit code 2."""
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), whole_stdout():
             warnings.showwarning = lambda message, *_, **__: tell(f"warning: {message}")
             warnings.filterwarnings("ignore", "X has feature names")
-            try:
-                app(arguments, prog_name="advgame")
-            finally:
-                sys.stdout.flush()
+            app(arguments, prog_name="advgame")
     except BrokenPipeError:
-        # Python flushes stdout again on exit, and would report the closed pipe.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)
     except (MemoryError, OSError, ValueError) as error:
         tell(f"error: {_describe(error)}")

@@ -34,7 +34,7 @@ def attack(
     from advgame.core.progress import track
     from advgame.threats import TableThreat
 
-    check_output(output, data, model.model, reference)
+    check_output(output, data, reference, *model.paths, *threat.paths)
     saved = model.require(positive)
     read = reading.read_for(saved, data, text)
     scenario = threat.build(read.instances, saved)

@@ -59,9 +59,7 @@ def audit(
     if fail_under is not None and not 0 <= fail_under <= 1:
         raise ValueError(f"--fail-under takes a share from 0 to 1, such as 0.9, not {fail_under:g}")
     for output in (html, csv):
-        check_output(
-            output, data, model.model, Path(threat.threat or ""), threat.synonyms, reference
-        )
+        check_output(output, data, reference, *model.paths, *threat.paths)
     if html and csv and html.resolve() == csv.resolve():
         raise ValueError("--html and --csv name the same file")
     if compare and model.model_command is not None:

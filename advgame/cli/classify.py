@@ -18,7 +18,7 @@ def classify(
     import numpy as np
     import pandas as pd
 
-    check_output(output, data, model.model)
+    check_output(output, data, *model.paths)
     saved = model.require(positive)
     read = reading.read_for(saved, data, text)
     tell(*read.notes)

@@ -1,5 +1,8 @@
 """The options that commands share. Each dataclass is a group; see `with_groups`."""
 
+import os
+import shlex
+import tomllib
 from contextlib import nullcontext, suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -43,7 +46,9 @@ MaxQueries = Annotated[
     int, Option(min=1, help="Queries a row, on average, to a model that cannot be read.")
 ]
 Jobs = Annotated[int, Option(help="Parallel jobs; -1 uses every core.")]
-Text = Annotated[str | None, _reading(help="The column of texts.", metavar="COL")]
+Text = Annotated[
+    list[str] | None, _reading(help="The column of texts; repeat to join several.", metavar="COL")
+]
 Positive = Annotated[str | None, _reading(help="The malicious class.", metavar="VALUE")]
 
 
@@ -66,6 +71,7 @@ class Reading:
     ignore: Annotated[
         list[str] | None, _reading(help="Leave out this column; repeatable.", metavar="COL")
     ] = None
+    sheet: Annotated[str | None, _reading(help="A workbook's sheet.", metavar="NAME")] = None
 
     @property
     def keywords(self) -> dict[str, Any]:
@@ -76,7 +82,7 @@ class Reading:
 
         return read_table(path, **self.keywords)
 
-    def read_for(self, model: "SavedModel", path: Path, text: str | None) -> "Unlabelled":
+    def read_for(self, model: "SavedModel", path: Path, text: list[str] | None) -> "Unlabelled":
         """Instances in the form that `model` takes."""
         from advgame.files import read_instances
         from advgame.models import CommandModel
@@ -86,7 +92,7 @@ class Reading:
         read = None
         if hides_input(model.estimator):
             # Without a column of texts, the data is taken for a table.
-            with suppress(ValueError) if text is None else nullcontext():
+            with suppress(ValueError) if not text else nullcontext():
                 read = read_instances(path, None, text, progress=True, **keywords)
         if read is None:
             read = read_instances(path, model.columns, text, progress=True, **keywords)
@@ -96,12 +102,12 @@ class Reading:
             notes += (f"The model's malicious class is {malicious}; --positive names the other.",)
         return replace(read, instances=model.conform(read.instances), notes=notes)
 
-    def read_reference(self, model: "SavedModel", path: Path | None, text: str | None) -> Any:
+    def read_reference(self, model: "SavedModel", path: Path | None, text: list[str] | None) -> Any:
         """The texts or table of --reference, if there is one, in the form that `model` takes."""
         if path is None:
             return None
-        # These two pick parts of DATA. Columns without names can only be left out by --ignore.
-        own = replace(self, inside=None, ignore=None if model.columns else self.ignore)
+        # These pick parts of DATA. Columns without names can only be left out by --ignore.
+        own = replace(self, inside=None, sheet=None, ignore=None if model.columns else self.ignore)
         return own.read_for(model, path, text).instances
 
 
@@ -110,6 +116,10 @@ class Labels:
     text: Text = None
     label: Annotated[str | None, _reading(help="The column of classes.", metavar="COL")] = None
     positive: Positive = None
+    negative: Annotated[
+        str | None,
+        _reading(help="The legitimate class; all others are malicious.", metavar="VALUE"),
+    ] = None
 
     def read(self, path: Path, reading: Reading) -> "Dataset":
         from advgame.files import read_dataset
@@ -142,6 +152,19 @@ class ThreatChoice:
             metavar="PATH",
         ),
     ] = None
+
+    @property
+    def paths(self) -> list[Path | None]:
+        """The files and folders that the threat is read from."""
+        file, paths = Path(self.threat or ""), [self.synonyms]
+        if file.is_file():
+            paths.append(file)
+            # A faulty file is reported when it is built.
+            with suppress(ValueError, LookupError, TypeError):
+                paths.append(
+                    file.parent / tomllib.loads(file.read_text("utf-8-sig"))["synonyms"]["wordnet"]
+                )
+        return paths
 
     def build(self, instances: Any, model: "SavedModel | None" = None) -> "Scenario":
         """The threat to these instances. By default, the one that `model` was trained for."""
@@ -229,6 +252,12 @@ class ModelChoice:
         if self.model_command is not None:
             return f"the command {self.model_command}"
         return None if self.model is None else str(self.model)
+
+    @property
+    def paths(self) -> list[Path | None]:
+        """The model's file, or the files that its command names."""
+        words = [word.rpartition("=")[2] for word in shlex.split(self.model_command or "")]
+        return [self.model, *map(Path, filter(os.path.isfile, words))]
 
     def require(self, positive: str | None = None) -> "SavedModel":
         from advgame.models import CommandModel, SavedModel, load_model

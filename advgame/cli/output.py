@@ -1,9 +1,13 @@
 """Where commands write: remarks to stderr, and data to stdout or a file."""
 
+import io
 import json
 import math
+import os
 import re
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -47,8 +51,39 @@ def check_output(output: Path | None, *inputs: Path | None) -> None:
         raise ValueError(f"{output} is a folder; name a file to write")
     if not output.parent.is_dir():
         raise ValueError(f"cannot write {output}: there is no folder {output.parent}")
-    if output.is_file() and any(p and p.exists() and p.samefile(output) for p in inputs):
+    if output.is_file() and any(path and _reads(path, output) for path in inputs):
         raise ValueError(f"{output} is also an input, and would be overwritten")
+
+
+def _reads(path: Path, file: Path) -> bool:
+    """Whether reading `path`, which may be a folder or stdin, reads `file` under any name."""
+    from advgame.files.entries import walk
+
+    if str(path) == "-":
+        path = Path("/dev/stdin")
+    held = [Path(str(entry.content)) for entry in walk(path, [])] if path.is_dir() else [path]
+    return any(other.exists() and other.samefile(file) for other in held)
+
+
+@contextmanager
+def whole_stdout() -> Iterator[None]:
+    """Within this, output that does not reach stdout whole is an OSError."""
+    stream = sys.stdout
+    if isinstance(stream, io.TextIOWrapper):
+        if isinstance(stream.buffer, io.FileIO):
+            # Unbuffered, Python drops whatever a short write leaves over.
+            stream = open(stream.fileno(), "w", encoding=stream.encoding, closefd=False)  # noqa: SIM115
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    with redirect_stdout(stream):
+        try:
+            yield
+        finally:
+            try:
+                stream.flush()
+            except OSError:
+                # Python flushes again on exit, and would report the failure a second time.
+                os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+                raise
 
 
 def write_rows(frame: Any, output: Path | None, as_json: bool) -> None:
@@ -62,6 +97,6 @@ def write_rows(frame: Any, output: Path | None, as_json: bool) -> None:
     else:
         text = csv_text(frame, terminal=output is None and sys.stdout.isatty())
     if output is None:
-        sys.stdout.write(text)
+        print(text, end="", flush=True)
     else:
         write_atomically(output, text)

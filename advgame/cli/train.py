@@ -56,7 +56,7 @@ def train(
     require_known(defence, DEFENCES, "defence")
     if defence != "hardened" and (false_positive_rate is not None or weight is not None):
         raise ValueError("--false-positive-rate and --weight need --defence hardened")
-    check_output(output, data)
+    check_output(output, data, *threat.paths)
     if output.is_file() and output.stat().st_size and not is_model_file(output):
         raise ValueError(f"{output} exists and is not a model file from `advgame train`; move it")
     utilities = payoffs.utilities()

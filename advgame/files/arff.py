@@ -9,6 +9,7 @@ from advgame.files.names import counted, listing
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.+)", re.I)
 _VALUE = re.compile(rf"\s*+((?:\d++\s++)?(?:{_QUOTED})|[^,]*+)\s*+(?:,|$)")
+_CONTENT = re.compile(rf"(?:{_QUOTED}|[^%])*+")
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 
 
@@ -17,7 +18,7 @@ def read_arff(text: str) -> Cells:
     lines = (
         (number, stripped)
         for number, line in enumerate(re.split(r"\r\n?|\n", text), start=1)
-        if (stripped := line.strip()) and not stripped.startswith("%")
+        if (stripped := (_CONTENT.findall(line)[0] if "%" in line else line).strip())
     )
     names, nominal, defaults = [], [], []
     for number, line in lines:

@@ -1,6 +1,7 @@
 """Giving each column of cells its type: numbers, categories or text."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -11,12 +12,33 @@ from advgame.core.names import spelling_key
 from advgame.files.names import listing
 
 MISSING = frozenset({"", "?", "-", "na", "n/a", "#n/a", "nan", "null"})
+# These are missing among numbers, but elsewhere may name a class or a category.
+NULLS = MISSING | {
+    "none",
+    "\\n",
+    "nil",
+    "<na>",
+    "(null)",
+    "<null>",
+    "[null]",
+    "undefined",
+    "--",
+    ".",
+}
 
 _NUMBERS = {
-    ".": r"[-+]?(?:(?:\d+|[1-9]\d{0,2}(?:[, ']\d{3})+)(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?",
+    ".": r"[-+]?(?:(?:\d+|[1-9]\d{0,2}(?:(?:,\d\d)*,\d{3}|(?:[, ']\d{3})+))"
+    r"(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?",
     ",": r"[-+]?(?:(?:\d+|[1-9]\d{0,2}(?:[. ']\d{3})+)(?:,\d*)?|,\d+)(?:[eE][-+]?\d+)?",
 }
-_UNIT = re.compile(r"^[$€£¥] ?|(?<=\d)(?: ?[$€£¥%]| [^\W\d]{1,8})$")
+_CURRENCY = "$€£¥₹₽₩₺₪"
+_UNIT = re.compile(
+    rf"(?:^|(?<=^[-+(]))(?:[A-Z]{{0,2}}[{_CURRENCY}] ?|[A-Z]{{3}} )"
+    rf"|(?<=[\d)])(?: ?[{_CURRENCY}%]| [^\W\d]{{1,8}})(?=[-)]?$)"
+)
+_NUMBER_LIKE = (
+    rf"[-+(<>~ {_CURRENCY}]*\d[\d.,' ]*(?:[eE][-+]?\d+)?[-+)% {_CURRENCY}]*(?: [A-Z]{{2,3}})?"
+)
 # A column with this share of numbers is a column of numbers with mistakes in it.
 _MOSTLY = 0.9
 
@@ -66,15 +88,19 @@ def _numbers(
     notes: list[str],
 ) -> pd.Series | None:
     """The distinct values of a column as numbers, or `None` if it is not a column of numbers."""
-    present = written[~written.str.lower().isin(MISSING)]
+    present = written[~written.str.lower().isin(NULLS)]
     if present.empty:
         return None
-    values = present.str.normalize("NFKC").str.replace("\u2212", "-")
-    unit = _UNIT.search(values.iloc[0])
-    if unit and (values.str.startswith(unit[0]).all() or values.str.endswith(unit[0]).all()):
-        values = values.str.removeprefix(unit[0]).str.removesuffix(unit[0])
-    else:
-        unit = None
+    values = present.str.normalize("NFKC").str.replace("[\u2212\u2013]", "-", regex=True)
+    sample = values.iloc[:: max(1, len(values) // 200)]
+    units = Counter(found[0] for value in sample if (found := _UNIT.search(value)))
+    unit = max(units, key=units.__getitem__, default="")
+    if unit:
+        values = values.str.replace(unit, "", n=1).str.strip()
+    # Accounts write a negative amount as (12.00) or 12.00-.
+    if values.str.endswith((")", "-")).any():
+        values = values.str.replace(r"^\((.*)\)$", r"-\1", regex=True)
+        values = values.str.replace(r"^(.+)-$", r"-\1", regex=True)
 
     def refuse(position: int, problem: str) -> ValueError:
         value = listing([written[position]])
@@ -83,6 +109,13 @@ def _numbers(
     fits = {mark: values.str.fullmatch(_NUMBERS[mark]) for mark in decimal or ".,"}
     is_number = pd.concat(fits, axis=1).any(axis=1)
     if np.average(is_number, weights=counts[values.index]) < _MOSTLY:
+        alike = is_number | values.str.fullmatch(_NUMBER_LIKE)
+        many = alike.sum() > 10 and alike.mean() > 0.5
+        if many or np.average(alike, weights=counts[values.index]) >= 0.5:
+            notes.append(
+                f"Column {column!r} is mostly numbers, but was read as categories because of "
+                f"{listing(present[~is_number], 3)}; mend those, or name it in `categorical=`."
+            )
         return None
     mark = max(fits, key=lambda mark: fits[mark].sum())
     if not fits[mark].all():
@@ -97,7 +130,7 @@ def _numbers(
             ambiguous.idxmax(), "can be read two ways; give `decimal='.'` or `decimal=','`"
         )
     if unit:
-        notes.append(f"Read column {column!r} as numbers, without the {unit[0].strip()!r}.")
+        notes.append(f"Read column {column!r} as numbers, without the {unit.strip()!r}.")
     plain = values.str.replace("[, ']" if mark == "." else "[. ']", "", regex=True)
     numbers = plain.str.replace(",", ".").astype(object).astype(float)
     if not np.isfinite(numbers).all():

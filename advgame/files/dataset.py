@@ -1,5 +1,6 @@
 """Labelled instances, with an account of where they came from."""
 
+import warnings
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -83,8 +84,17 @@ class Dataset:
         )
 
     def split(self, test_size: float = 0.25, random_state: int | None = 0) -> tuple[Self, Self]:
-        """A stratified training set and test set that share no duplicate."""
-        train, test = split_rows(self.instances, self.malicious, test_size, random_state)
+        """A stratified training set and test set that share no duplicate, where that can be."""
+        try:
+            train, test = split_rows(self.instances, self.malicious, test_size, random_state)
+        except ValueError:
+            if self.is_text:
+                raise
+            # A few categories make few distinct rows, which are alike without being copies.
+            train, test = split_rows(np.arange(len(self)), self.malicious, test_size, random_state)
+            warnings.warn(
+                "few rows are distinct, so equal rows are on both sides of the split", stacklevel=2
+            )
         return self.take(train), self.take(test)
 
     def given_folds(self) -> list[tuple[Indices, Indices]]:

@@ -16,6 +16,7 @@ from advgame.files.columns import is_prose
 from advgame.files.header import find_start, has_header
 from advgame.files.layout import Layout
 from advgame.files.names import TEXT_NAMES, counted, listing, name_key
+from advgame.files.writing import unescape_formula
 
 # In order of preference: commas are the likeliest to occur inside values.
 _SEPARATORS = "\t;|,"
@@ -57,7 +58,8 @@ class _Source:
                 if strict and lines > 1 and _swallows_rows(row, separator):
                     raise csv.Error("the quoted value takes in the rows below")
                 done = reader.line_num
-                yield line, row
+                is_escaped = quotes and "'" in "".join(row)
+                yield line, list(map(unescape_formula, row)) if is_escaped else row
         except csv.Error as error:
             line = self.skip_lines + done + 1
             if "field limit" in str(error):

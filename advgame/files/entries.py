@@ -23,6 +23,7 @@ _DECOMPRESSORS: dict[str, Callable[[Path], Any]] = {
     ".xz": lzma.open,
 }
 ARCHIVE_SUFFIXES = {*_DECOMPRESSORS, ".tar", ".zip"}
+STDIN = "stdin"
 _SYSTEM_FOLDERS = {"__MACOSX", ".git", ".ipynb_checkpoints"}
 _SYSTEM_FILES = {"thumbs.db", "desktop.ini"}
 
@@ -54,15 +55,19 @@ class Entry:
         content = self.content
         return io.BytesIO(content) if isinstance(content, bytes) else open(content, "rb")
 
-    def read(self) -> bytes:
+    def read(self, size: int = -1) -> bytes:
         with self.open() as file:
-            return file.read()
+            return file.read(size)
+
+    def start(self) -> bytes:
+        """Enough of the file to tell what it is."""
+        return self.read(limits.HEADER_CHARACTERS)
 
 
 def list_entries(path: Path, inside: str | None, notes: list[str]) -> list[Entry]:
     """The files of `path`, sorted by name, or only those in the folder or file `inside` it."""
     skipped: list[str] = []
-    found = _walk(path, skipped) if path.is_dir() else _unpack(path, skipped)
+    found = walk(path, skipped) if path.is_dir() else _unpack(path, skipped)
     entries = []
     for entry in found:
         hidden = entry.file_name.startswith(".") or entry.file_name.lower() in _SYSTEM_FILES
@@ -90,7 +95,8 @@ def select_inside(entries: list[Entry], inside: str) -> list[Entry]:
     return chosen
 
 
-def _walk(root: Path, skipped: list[str]) -> Iterator[Entry]:
+def walk(root: Path, skipped: list[str]) -> Iterator[Entry]:
+    """The files of a folder at any depth, following each link once."""
     visited = set()
     pending = [(os.fspath(root), "")]
     while pending:
@@ -112,7 +118,7 @@ def _walk(root: Path, skipped: list[str]) -> Iterator[Entry]:
 
 def _unpack(path: Path, skipped: list[str]) -> list[Entry]:
     """An archive's files, held in memory so that no name in it can touch the disk."""
-    suffix, allowance = path.suffix.lower(), _allowance(path)
+    suffix, allowance = path.suffix.lower(), _allowance(path.stat().st_size)
     if suffix not in ARCHIVE_SUFFIXES:
         # A pipe can be read only once.
         return [Entry(path.name, os.fspath(path) if path.is_file() else path.read_bytes())]
@@ -138,8 +144,8 @@ def _unpack(path: Path, skipped: list[str]) -> list[Entry]:
         raise ValueError(f"the archive is damaged, cut short or encrypted ({error})") from error
 
 
-def _allowance(archive: Path) -> int:
-    return max(limits.ARCHIVE_BYTES, limits.ARCHIVE_RATIO * archive.stat().st_size)
+def _allowance(size: int) -> int:
+    return max(limits.ARCHIVE_BYTES, limits.ARCHIVE_RATIO * size)
 
 
 def _check_expansion(size: int, allowance: int) -> None:
@@ -177,15 +183,20 @@ def _untar(data: io.BytesIO, allowance: int, skipped: list[str]) -> list[Entry]:
                 skipped.extend([] if member.isdir() else [name])
                 continue
             entries.append(Entry(name, content))
+        # tarfile takes a missing or damaged header for the end, which is a block of zeros.
+        data.seek(archive.offset)
+        if data.read(tarfile.BLOCKSIZE) != bytes(tarfile.BLOCKSIZE):
+            raise tarfile.ReadError("it has no end marker")
     _check_expansion(total, allowance)
     return entries
 
 
-def check_zip(path: Path) -> None:
+def check_zip(file: Path | io.BytesIO) -> None:
     """Refuse a zip file that would expand past the limit."""
-    with zipfile.ZipFile(path) as archive:
+    size = file.stat().st_size if isinstance(file, Path) else len(file.getvalue())
+    with zipfile.ZipFile(file) as archive:
         members = archive.infolist()
-    _check_expansion(sum(member.file_size for member in members), _allowance(path))
+    _check_expansion(sum(member.file_size for member in members), _allowance(size))
     # zipfile bounds the output of one read only for these two methods.
     if {member.compress_type for member in members} - {zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED}:
         raise ValueError("the zip is not compressed by deflate; unpack it first")

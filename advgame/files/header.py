@@ -5,10 +5,10 @@ from statistics import median_high
 
 from advgame.core.class_names import is_class_word
 from advgame.core.names import spelling_key
-from advgame.files.columns import MISSING, is_prose
+from advgame.files.columns import NULLS, is_prose
 from advgame.files.names import LABEL_NAMES, TEXT_NAMES, name_key
 
-_NUMBER_LIKE = re.compile(r"[-+$€£¥]?[\d.,\s]*\d[\d.,\s]*(?:[eE][-+]?\d+|%)?")
+_NUMBER_LIKE = re.compile(r"[-+($€£¥]{0,2}[\d.,\s]*\d[\d.,\s]*(?:[eE][-+]?\d+|[-)%])?")
 _MOST_TITLE_ROWS = 20
 _USUAL_NAMES = (LABEL_NAMES | TEXT_NAMES) - {"y"}  # A lone "y" is likelier to mean yes.
 
@@ -63,8 +63,8 @@ def _is_data(rows: list[list[str]], position: int) -> bool | None:
     votes, word_over_numbers = [], False
     for column, cell in enumerate(map(spelling_key, rows[position])):
         below = [spelling_key(row[column]) for row in rows[position + 1 :] if column < len(row)]
-        below = [value for value in below if value.strip() and value not in MISSING]
-        if not cell.strip() or cell in MISSING or not below:
+        below = [value for value in below if value.strip() and value not in NULLS]
+        if not cell.strip() or cell in NULLS or not below:
             continue
         if sum(bool(_NUMBER_LIKE.fullmatch(value)) for value in below) > 0.9 * len(below):
             votes.append(bool(_NUMBER_LIKE.fullmatch(cell)))

@@ -11,15 +11,23 @@ _TRUTH = dict.fromkeys(["1", "true", "yes", "y", "t"], True) | dict.fromkeys(
 
 
 def malicious_labels(
-    counts: Mapping[str, int], column: str, positive: object, notes: list[str]
+    counts: Mapping[str, int], column: str, positive: object, negative: object, notes: list[str]
 ) -> set[str]:
     """Which of a column's labels, given as keys with their counts, are malicious."""
-    if positive is not None:
-        if label_key(positive) not in counts:
+    for option, value in (("positive", positive), ("negative", negative)):
+        if value is not None and label_key(value) not in counts:
             raise ValueError(
-                f"`positive=` {str(positive)!r} is not in column {column!r}, "
+                f"`{option}=` {str(value)!r} is not in column {column!r}, "
                 f"which holds {listing(counts)}"
             )
+    if negative is not None:
+        rest = set(counts) - {label_key(negative)}
+        if positive is not None and rest != {label_key(positive)}:
+            raise ValueError(
+                f"`positive=` and `negative=` disagree on {listing(counts)}; give only one"
+            )
+        return rest
+    if positive is not None:
         return {label_key(positive)}
     if set(counts) == {"-1", "1"} and counts["-1"] != counts["1"]:
         # Either sign marks the bad class in common use.
@@ -38,6 +46,6 @@ def malicious_labels(
     if None in verdicts.values():
         raise ValueError(
             f"cannot tell which of {listing(counts)} in column {column!r} is malicious; "
-            "name it with `positive=`"
+            "name it with `positive=`, or the legitimate class with `negative=`"
         )
     return {label for label, verdict in verdicts.items() if verdict}

@@ -17,8 +17,13 @@ class Layout:
     skip_lines: int | None = None
     categorical: Sequence[str] = ()
     ignore: Sequence[str] = ()
+    sheet: str | None = None
 
     def __post_init__(self) -> None:
+        try:
+            "a".encode(self.encoding or "utf-8")
+        except LookupError:
+            raise ValueError(f"`encoding={self.encoding!r}` is not a known encoding") from None
         if self.decimal not in (None, ".", ","):
             raise ValueError(f"`decimal=` is '.' or ',', not {self.decimal!r}")
         if self.skip_lines is not None and self.skip_lines < 0:

@@ -1,4 +1,4 @@
-"""What is refused as too large. docs/reference/files.md states the same figures."""
+"""How much is read. docs/reference/files.md states the same figures."""
 
 MIB = 2**20
 

@@ -5,7 +5,17 @@ from collections.abc import Iterable, Sized
 
 from advgame.core.names import require_known, spelling_key
 
-LABEL_NAMES = {"class", "label", "labels", "outcome", "result", "target", "y"}
+LABEL_NAMES = {
+    "class",
+    "label",
+    "labels",
+    "outcome",
+    "prediction",
+    "result",
+    "target",
+    "verdict",
+    "y",
+}
 TEXT_NAMES = {"body", "content", "email", "emailtext", "mail", "message", "msg", "sms", "text"}
 
 

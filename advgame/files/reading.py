@@ -12,16 +12,22 @@ from typing import Any
 import pandas as pd
 
 from advgame.files.cells import Cells
-from advgame.files.columns import as_text
 from advgame.files.dataset import Dataset
 from advgame.files.decoding import decode
-from advgame.files.entries import Entry, list_entries
-from advgame.files.folders import data_files, label_files, mail_dataset, read_mail
+from advgame.files.entries import STDIN, Entry, list_entries
+from advgame.files.folders import FileLabel, data_files, label_files, mail_dataset, mail_files
 from advgame.files.layout import Layout
-from advgame.files.mail import is_mail
+from advgame.files.mailboxes import is_mail, read_mail
 from advgame.files.names import TEXT_NAMES, find_column, listing, name_key
-from advgame.files.roles import find_label, find_text, find_unlabelled_text, read_labels
-from advgame.files.tables import TABLE_SUFFIXES, read_cells, typed_frame
+from advgame.files.roles import (
+    TextColumns,
+    find_label,
+    find_text,
+    find_unlabelled_text,
+    joined_text,
+    read_labels,
+)
+from advgame.files.tables import TABLE_SUFFIXES, is_json, read_cells, typed_frame
 
 _ID = re.compile(r"(?i:(?:^|[\W_])(?:uu)?id)$|[a-z]I[Dd]$")
 
@@ -39,19 +45,21 @@ class Unlabelled:
 
 def read_dataset(
     path: AnyPath,
-    text: str | None = None,
+    text: TextColumns = None,
     label: str | None = None,
     positive: object = None,
     encoding: str | None = None,
     separator: str | None = None,
     *,
+    negative: object = None,
     progress: bool = False,
     **layout: Any,
 ) -> Dataset:
     r"""Read labelled mail or a labelled table from a file, folder or archive.
 
-    `text` and `label` name columns, and `positive` the malicious class; each is needed only
-    where the file leaves it open. Further keywords are the fields of `Layout`.
+    `text` names one or more columns and `label` another. `positive` names the malicious class,
+    or `negative` the legitimate one. Each is needed only where the file leaves it open. Further
+    keywords are the fields of `Layout`.
 
     >>> import pathlib, tempfile
     >>> with tempfile.TemporaryDirectory() as folder:
@@ -61,14 +69,17 @@ def read_dataset(
     >>> data.instances, data.malicious.tolist()
     (['Win cash now', 'See you at noon'], [True, False])
     """
-    options = Layout(encoding, separator, **layout)
-    with _opened(path, options) as (entries, notes):
+    with _opened(path, encoding=encoding, separator=separator, **layout) as (
+        entries,
+        options,
+        notes,
+    ):
         if len(entries) == 1 and not _is_mail(entries[0]):
-            dataset = _table_dataset(entries[0], text, label, positive, options, notes)
+            dataset = _table_dataset(entries[0], text, label, positive, negative, options, notes)
         else:
-            labels = label_files(entries, positive)
+            labels = label_files(entries, positive, negative)
             _check_two_classes(entries, labels)
-            if text is not None or label is not None:
+            if text or label is not None:
                 raise ValueError("it holds mail, which has no columns for `text=` or `label=`")
             dataset = mail_dataset(entries, labels, positive, encoding, progress, notes)
         if dataset.malicious.all() or not dataset.malicious.any():
@@ -84,8 +95,11 @@ def read_table(
 
     Further keywords are the fields of `Layout`.
     """
-    options = Layout(encoding, separator, **layout)
-    with _opened(path, options) as (entries, notes):
+    with _opened(path, encoding=encoding, separator=separator, **layout) as (
+        entries,
+        options,
+        notes,
+    ):
         if len(entries) > 1:
             raise _several_files(entries)
         cells = read_cells(entries[0], options, notes)
@@ -97,7 +111,7 @@ def read_table(
 def read_instances(
     path: AnyPath,
     columns: Sequence[str] | None = None,
-    text: str | None = None,
+    text: TextColumns = None,
     *,
     progress: bool = False,
     **layout: Any,
@@ -107,23 +121,23 @@ def read_instances(
     Texts come from mail, from a table's column `text`, or from the lines of a plain file.
     Further keywords are the fields of `Layout`.
     """
-    options = Layout(**layout)
-    with _opened(path, options) as (entries, notes):
+    with _opened(path, **layout) as (entries, options, notes):
         entry = entries[0]
-        could_be_mail = columns is None and all(e.suffix not in TABLE_SUFFIXES for e in entries)
-        if could_be_mail and (len(entries) > 1 or is_mail(entry) or Path(path).is_dir()):
-            texts, sources, _ = read_mail(entries, options.encoding, progress)
-            if not texts:
+        is_folder = len(entries) > 1 or Path(path).is_dir()
+        has_table = any(e.suffix in TABLE_SUFFIXES or is_json(e) for e in entries)
+        if columns is None and (any(map(_is_mail, entries)) or (is_folder and not has_table)):
+            mails = read_mail(mail_files(entries, notes), options.encoding, progress, notes)
+            if not mails:
                 raise ValueError("it is empty: there are no messages")
-            return Unlabelled(texts, sources, tuple(notes))
+            return Unlabelled([m.text for m in mails], [m.source for m in mails], tuple(notes))
         if len(entries) > 1:
             raise _several_files(entries)
-        if columns is None and text is None and _is_lines(entry, options):
+        if columns is None and not text and not has_table and _is_lines(entry, options):
             notes.append("Read each line as one message.")
             options = replace(options, separator="\0", quotes=False, header=False, skip_lines=0)
         cells = read_cells(entry, options, notes)
         if columns is None:
-            instances = as_text(cells.frame[find_unlabelled_text(cells.frame, text)])
+            instances = joined_text(cells.frame, find_unlabelled_text(cells.frame, text))
         else:
             columns = columns or list(cells.frame.columns)
             if "column_1" in cells.frame and cells.label_is_last and not _are_numbered(columns):
@@ -137,14 +151,15 @@ def read_instances(
 
 
 @contextmanager
-def _opened(path: AnyPath, layout: Layout) -> Iterator[tuple[list[Entry], list[str]]]:
-    """The data files of `path` and the notes so far. Errors come out naming the path."""
+def _opened(path: AnyPath, **keywords: Any) -> Iterator[tuple[list[Entry], Layout, list[str]]]:
+    """The data files of `path`, their layout and the notes so far. Errors come out naming the path."""
     notes: list[str] = []
     try:
+        layout = Layout(**keywords)
         if os.fspath(path) == "-":
-            yield [Entry("stdin", sys.stdin.buffer.read())], notes
+            yield [Entry(STDIN, sys.stdin.buffer.read())], layout, notes
         else:
-            yield data_files(list_entries(Path(path), layout.inside, notes), notes), notes
+            yield data_files(list_entries(Path(path), layout.inside, notes), notes), layout, notes
     except ValueError as error:
         raise ValueError(f"{os.fspath(path)}: {error}") from error
 
@@ -154,7 +169,7 @@ def _is_mail(entry: Entry) -> bool:
 
 
 def _is_lines(entry: Entry, layout: Layout) -> bool:
-    if entry.suffix in TABLE_SUFFIXES or layout.separator or layout.header:
+    if layout.separator or layout.header:
         return False
     with entry.open() as file:
         first = file.readline()
@@ -174,8 +189,8 @@ def _several_files(entries: list[Entry]) -> ValueError:
     return ValueError(f"it holds several files ({names}); pick one with `inside=`")
 
 
-def _check_two_classes(entries: list[Entry], labels: list[bool | None]) -> None:
-    if {True, False} <= set(labels):
+def _check_two_classes(entries: list[Entry], labels: list[FileLabel]) -> None:
+    if {True, False} <= set(labels) or any(isinstance(label, str) for label in labels):
         return
     if any(entry.suffix in TABLE_SUFFIXES for entry in entries):
         raise _several_files(entries)
@@ -189,20 +204,21 @@ def _check_two_classes(entries: list[Entry], labels: list[bool | None]) -> None:
 
 def _table_dataset(
     entry: Entry,
-    text: str | None,
+    text: TextColumns,
     label: str | None,
     positive: object,
+    negative: object,
     layout: Layout,
     notes: list[str],
 ) -> Dataset:
     cells = read_cells(entry, layout, notes)
-    label = find_label(cells, label)
-    malicious, names = read_labels(cells.frame[label], positive, notes)
+    label = find_label(cells, label, negative)
+    malicious, names = read_labels(cells.frame[label], positive, negative, notes)
     features = [name for name in cells.frame.columns if name != label]
     if not features:
         raise ValueError(f"there is no column besides the label {label!r}")
-    text = find_text(cells, features, text)
-    if text is None:
+    parts = find_text(cells, features, text)
+    if not parts:
         instances = typed_frame(cells, features, layout, notes)
         if ids := [name for name in features if _ID.search(name) and instances[name].is_unique]:
             notes.append(
@@ -210,10 +226,10 @@ def _table_dataset(
                 "rows; `ignore=` leaves it out."
             )
     else:
-        instances = as_text(cells.frame[text])
-        if unused := [name for name in features if name != text]:
+        instances = joined_text(cells.frame, parts)
+        if unused := [name for name in features if name not in parts]:
             notes.append(f"Used only the text, not {listing(unused)}.")
-    sources = _sources(entry, cells)
+    sources, text = _sources(entry, cells), " + ".join(parts) or None
     return Dataset(instances, malicious, class_names=names, sources=sources, label=label, text=text)
 
 

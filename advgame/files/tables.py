@@ -1,23 +1,29 @@
 """One table from one file, whatever its format."""
 
 import io
+import json
+import zipfile
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from python_calamine import CalamineError
 
 from advgame.files.arff import read_arff
-from advgame.files.cells import Cells
+from advgame.files.cells import Cells, string_frame
 from advgame.files.columns import typed_column
 from advgame.files.decoding import decode_file
 from advgame.files.delimited import read_delimited
-from advgame.files.entries import Entry
+from advgame.files.entries import Entry, check_zip
 from advgame.files.layout import Layout
 from advgame.files.names import find_column, listing
 
-TABLE_SUFFIXES = {".arff", ".csv", ".data", ".parquet", ".pq", ".tab", ".tsv"}
-_FOREIGN_SUFFIXES = {".db", ".json", ".jsonl", ".ods", ".pdf", ".pkl", ".sqlite", ".xls", ".xlsx"}
+_WORKBOOKS = {".ods", ".xls", ".xlsm", ".xlsx"}
+_JSON = {".jsonl", ".ndjson"}
+TABLE_SUFFIXES = {".arff", ".csv", ".data", ".parquet", ".pq", ".tab", ".tsv", *_JSON, *_WORKBOOKS}
+_FOREIGN_SUFFIXES = {".db", ".pdf", ".pkl", ".sqlite"}
 
 
 def read_cells(entry: Entry, layout: Layout, notes: list[str]) -> Cells:
@@ -26,6 +32,11 @@ def read_cells(entry: Entry, layout: Layout, notes: list[str]) -> Cells:
         raise ValueError(f"{entry.suffix} files cannot be read; save it as CSV or Parquet")
     if entry.suffix in (".parquet", ".pq"):
         cells = _read_parquet(entry.read())
+    elif entry.suffix in _WORKBOOKS:
+        as_written = replace(layout, separator=",", quotes=True)
+        cells = read_delimited(_sheet_as_csv(entry.read(), layout.sheet), as_written, notes)
+    elif is_json(entry):
+        cells = _read_json(decode_file(entry.read(), layout.encoding, notes))
     elif entry.suffix == ".arff":
         cells = read_arff(decode_file(entry.read(), layout.encoding, notes))
     else:
@@ -52,7 +63,14 @@ def typed_frame(
     """The given columns as numbers and strings, numbered from 0."""
     categorical = set(cells.categorical)
     if cells.typed:
-        categorical.update(cells.frame.select_dtypes(exclude=["number", "bool"]))
+        for name in cells.frame[list(columns)].select_dtypes(exclude=["number", "bool"]):
+            sample = cells.frame[name].dropna().head(1000).astype(str)
+            if (
+                name not in categorical
+                and pd.to_numeric(sample, errors="coerce").count() > len(sample) / 2
+            ):
+                notes.append(f"Column {name!r} is mostly numbers, but is stored as categories.")
+            categorical.add(name)
     typed = {
         name: typed_column(
             cells.frame[name], name in categorical, layout.decimal, cells.separator, notes
@@ -64,6 +82,48 @@ def typed_frame(
     if gaps.any():
         notes.append(f"Missing values: {gaps.sum()}, in {listing(gaps.index[gaps > 0], 3)}.")
     return frame
+
+
+def is_json(entry: Entry) -> bool:
+    """Whether the file is JSON, by its suffix or, as on stdin, by how it starts."""
+    unnamed = not entry.suffix and entry.start().startswith((b'{"', b'[{"'))
+    return unnamed or entry.suffix in (".json", *_JSON)
+
+
+def _read_json(text: str) -> Cells:
+    """An object on each line, or one list of objects. Nested keys are joined with dots."""
+    is_list = text.lstrip().startswith("[")
+    rows = {}
+    for line, written in enumerate([text] if is_list else text.split("\n"), start=1):
+        try:
+            if written.strip():
+                parsed = json.loads(written)
+                rows.update(enumerate(parsed, start=1) if is_list else [(line, parsed)])
+        except (ValueError, RecursionError) as error:
+            raise ValueError(f"line {line} is not JSON ({error})") from None
+    if odd := [line for line, row in rows.items() if not isinstance(row, dict) or not row]:
+        raise ValueError(f"record {odd[0]} is not a JSON object with a key for each column")
+    frame = pd.json_normalize(list(rows.values())).astype(object)
+    if frame.empty:
+        raise ValueError("the table has no data rows")
+    strings = frame.where(frame.notna(), "").map(lambda v: str(v).encode(errors="replace").decode())
+    numbered = zip(rows, strings.to_numpy().tolist(), strict=True)
+    return Cells(string_frame(numbered, frame.shape[1]).set_axis(frame.columns, axis="columns"))
+
+
+def _sheet_as_csv(data: bytes, sheet: str | None) -> str:
+    try:
+        if data.startswith(b"PK"):
+            check_zip(io.BytesIO(data))
+        sheets = pd.read_excel(
+            io.BytesIO(data), None, header=None, dtype=object, na_filter=False, engine="calamine"
+        )
+    except (CalamineError, zipfile.BadZipFile) as error:
+        raise ValueError(f"the workbook is damaged or encrypted ({error})") from error
+    names = [name for name, frame in sheets.items() if not frame.empty and sheet in (None, name)]
+    if len(names) != 1:
+        raise ValueError(f"name a sheet that has a table, of {listing(sheets)}, with `sheet=`")
+    return str(sheets[names[0]].to_csv(header=False, index=False))
 
 
 def _read_parquet(data: bytes) -> Cells:

@@ -11,7 +11,8 @@ import pandas as pd
 
 from advgame.files.escaping import escape_terminal
 
-_FORMULA = re.compile(r"[\t\r]|\s*[=+\-@\uff1d\uff0b\uff0d\uff20]")
+# A formula that has apostrophes already gets one more, so that reading can take one off.
+_FORMULA = re.compile(r"'*+(?:[\t\r]|\s*[=+\-@\uff1d\uff0b\uff0d\uff20])")
 _NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
 
 
@@ -57,11 +58,18 @@ def csv_text(frame: pd.DataFrame, *, terminal: bool = False) -> str:
     for position, dtype in enumerate(frame.dtypes):
         if not pd.api.types.is_numeric_dtype(dtype):
             safe.isetitem(position, frame.iloc[:, position].map(defuse))
+        elif dtype == "float32":  # Its shortest digits would be read back as another number.
+            safe.isetitem(position, frame.iloc[:, position].astype(float))
     text = safe.to_csv(index=False, lineterminator="\n")
     # Python 3.12 leaves a bare carriage return unquoted, where it would start a new row.
     if "\r" in text:
         text = safe.to_csv(index=False, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
     return str(text)
+
+
+def unescape_formula(cell: str) -> str:
+    """A cell without the apostrophe that `csv_text` puts before a formula."""
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell, 1) else cell
 
 
 def write_csv(frame: pd.DataFrame, path: str | os.PathLike[str]) -> None:

@@ -149,7 +149,10 @@ def _conform(column: pd.Series, known: list[Any] | None) -> pd.Series:
     if known is None:
         # ARFF declares categories such as -1 and 1, which a model may take as numbers.
         numbers = pd.to_numeric(column, errors="coerce")
-        return numbers if numbers.count() == column.count() else column
+        if numbers.count() < column.count():
+            return column
+        # to_numeric can miss the last bit, which may be all that passes a tree's threshold.
+        return column.astype(numbers.dtype) if numbers.dtype == float else numbers
     spelled = dict.fromkeys(_MISSING_TO_PANDAS, np.nan) | {label_key(v): v for v in known}
     exact = set(known)
     values = column.dropna().unique()
