@@ -156,7 +156,11 @@ class ThreatChoice:
     @property
     def paths(self) -> list[Path | None]:
         """The files and folders that the threat is read from."""
+        from advgame.threats.wordnet import WORDNET_FOLDER
+
         file, paths = Path(self.threat or ""), [self.synonyms]
+        if self.threat == "synonyms":
+            paths.append(Path(WORDNET_FOLDER))
         if file.is_file():
             paths.append(file)
             # A faulty file is reported when it is built.

@@ -136,6 +136,10 @@ def read_instances(
             notes.append("Read each line as one message.")
             options = replace(options, separator="\0", quotes=False, header=False, skip_lines=0)
         cells = read_cells(entry, options, notes)
+        # `advgame attack` writes its own columns, from `source` to `edits`, before the instance's.
+        own = [name.removeprefix("attack_") for name in cells.frame.columns]
+        if own[:2] == ["source", "evaded"] and "edits" in own[:-1]:
+            cells.frame = cells.frame.iloc[:, own.index("edits") + 1 :]
         if columns is None:
             instances = joined_text(cells.frame, find_unlabelled_text(cells.frame, text))
         else:
@@ -152,7 +156,7 @@ def read_instances(
 
 @contextmanager
 def _opened(path: AnyPath, **keywords: Any) -> Iterator[tuple[list[Entry], Layout, list[str]]]:
-    """The data files of `path`, their layout and the notes so far. Errors come out naming the path."""
+    """The data files of `path`, their layout and the notes. Errors come out naming the path."""
     notes: list[str] = []
     try:
         layout = Layout(**keywords)

@@ -145,7 +145,7 @@ def joined_text(frame: pd.DataFrame, columns: Sequence[str]) -> list[str]:
 
 
 def _message_parts(names: Sequence[str], prose: Sequence[str]) -> list[str]:
-    """The free text that is named as the message, if there is one such column, after its subject."""
+    """The one column of free text that is named as the message, after its subject."""
     bodies = [name for name in prose if name_key(name) in TEXT_NAMES]
     return [n for n in names if name_key(n) in _HEADINGS] + bodies if len(bodies) == 1 else []
 

@@ -1,3 +1,4 @@
+import io
 import shutil
 from email.message import EmailMessage
 
@@ -124,3 +125,67 @@ def test_a_subject_in_a_file_name_neither_labels_nor_hides_a_message(tmp_path):
 def test_folders_that_name_both_classes_are_reported(tmp_path):
     data = read_dataset(folder(tmp_path, {"spam/good deals/1": "a", "spam/2": "b", "ham/3": "c"}))
     assert "names disagree: 'spam/good deals'" in data.description
+
+
+@pytest.mark.parametrize("separator", ["From \n", "From\n", "From - \n", "From MAILER-DAEMON\n"])
+def test_an_mbox_needs_no_dates_in_its_separators(tmp_path, separator):
+    folder(tmp_path, {"box": f"{separator}Subject: a\nTo: b\n\nFrom me\nTel: 1\n\n" * 3})
+    assert read_instances(tmp_path / "box").instances == ["Subject: a\n\nFrom me\nTel: 1"] * 3
+
+
+@pytest.mark.parametrize("head", [ENVELOPE + "To: a\n", "X-Id: 1\nSubject: a\n", "subject: a\n"])
+def test_a_sender_cannot_split_a_message_on_stdin(monkeypatch, head):
+    raw = f"{head}\nhello\n\n{ENVELOPE}To: b\n\npills\n"
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(raw.encode())))
+    [text] = read_instances("-").instances
+    assert "pills" in text
+
+
+def test_gmail_labels_give_the_class_unless_a_folder_does(tmp_path):
+    labels = ["Unread,\n Spam", "Inbox,Spam reports", "Archived"]
+    box = "".join(f"{ENVELOPE}X-Gmail-Labels: {label}\n\nhi\n\n" for label in labels)
+    name = "All mail Including Spam and Trash.mbox"
+    folder(tmp_path, {name: box, "Inbox": ENVELOPE + "\nhi", "junk/missed.mbox": box})
+    assert read_dataset(tmp_path).malicious.tolist() == [True, False, False, False] + [True] * 3
+    assert read_dataset(tmp_path / name, positive="archived").malicious.tolist() == [0, 0, 1]
+
+
+def test_bookkeeping_and_binary_files_are_not_mail(tmp_path):
+    mail = {"ham/cur/1": "a", "spam/new/2": "b", "spam/3": "Subject: \0\0\0\0"}
+    others = ["spam/tmp/4", "spam/maildirfolder", "ham/msgFilterRules.dat", "ham/Info.plist"]
+    folder(tmp_path, mail | dict.fromkeys(others, "x") | {"spam/5": "GIF89a\1\0\1\0\0\0"})
+    for read in (read_dataset(tmp_path), read_instances(tmp_path)):
+        assert sorted(read.sources) == sorted(mail)
+        assert "Skipped 5 files" in read.notes[0]
+
+
+def test_a_class_in_one_text_file_has_a_message_on_each_line(tmp_path):
+    data = read_dataset(folder(tmp_path, {"ham.txt": "a\nb\n", "spam.txt": "c\n\nd"}))
+    assert labelled(data) == {"a": False, "b": False, "c": True, "d": True}
+
+
+def test_negative_names_a_folder(tmp_path):
+    folder(tmp_path, {"ads/1": "a", "work/2": "b", "worms/3": "c"})
+    assert labelled(read_dataset(tmp_path, negative="work")) == {"a": True, "b": False, "c": True}
+
+
+@pytest.mark.parametrize(
+    ("charset", "body", "text"),
+    [
+        ("iso-8859-1", b"\x805", "€5"),
+        ("gb2312", "優𠀀".encode("gb18030"), "優𠀀"),
+        ("x-sjis", "①円".encode("cp932"), "①円"),
+        ("euc-kr", "똠".encode("cp949") + b"\xff", "똠\ufffd"),
+        ("utf-8", "да".encode() + b"\xff", "да\ufffd"),
+        ("unknown", "да".encode() + b"\xff", "да\ufffd"),
+    ],
+)
+def test_a_charset_is_a_browsers_and_survives_a_bad_byte(charset, body, text):
+    assert message_text(
+        f"Content-Type: text/plain; charset={charset}\n\n".encode() + body
+    ).endswith(text)
+
+
+def test_headers_as_mailers_write_them():
+    raw = "Subject: né\n =?utf-8?Q?a?=\n =?utf-8?Q?b?=\n c\nContent-Transfer-Encoding: Base64 (x)\n"
+    assert message_text(f"{raw}\nd2lu".encode()) == "Subject: né ab c\n\nwin"

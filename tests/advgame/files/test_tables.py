@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from advgame.files import read_dataset, read_instances, read_table
+from advgame.files import csv_text, read_dataset, read_instances, read_table
 from advgame.synthetic import synthetic_claims, synthetic_mail
 
 CLAIMS, FRAUD = synthetic_claims(40)
@@ -281,3 +281,90 @@ def test_a_table_with_a_text_column_is_not_read_as_lines_whatever_its_suffix(wri
 def test_named_columns_need_a_header(write):
     with pytest.raises(ValueError, match="no header, but the model reads 'channel'"):
         read_instances(write(CLAIMS.to_csv(index=False, header=False)), ["channel"])
+
+
+@pytest.mark.parametrize(
+    ("odd", "usual"),
+    [(odd, "${}") for odd in ("-$12", "$-12", "($12.00)", "$(12)", "$12-", "-12")]
+    + [("(12)", "{}"), ("-12 €", "{} €"), ("USD -12", "USD {}"), ("-₹12", "₹{}")],
+)
+def test_a_refund_is_a_negative_number(write, odd, usual):
+    rows = [f"{amount},a" for amount in [odd, *map(usual.format, range(5))]]
+    assert read_table(write("\n".join(["n,k", *rows]))).n.tolist() == [-12, 0, 1, 2, 3, 4]
+
+
+@pytest.mark.parametrize("null", ["None", "\\N", "<NA>", "(null)", "nil"])
+def test_a_databases_null_is_a_missing_number(write, null):
+    assert read_table(write(f"n,k\n{null},a\n1.5,a\n{null},a\n")).n.fillna(0).tolist() == [
+        0,
+        1.5,
+        0,
+    ]
+
+
+@pytest.mark.parametrize("cells", [["1", "2", "3", "pending"], ["$1", "$2", "€3", "£4"]])
+def test_mostly_numbers_are_never_quietly_categories(write, cells):
+    frame = pd.DataFrame({"n": cells, "k": "a"})
+    assert "'n' is mostly numbers" in read_table(write(frame.to_csv(index=False))).attrs["notes"][0]
+
+
+@pytest.mark.parametrize(
+    "names", [("label", "n", "is_fraud"), ("n", "spam", "answer"), ("class", "n", "Prediction")]
+)
+def test_a_guessed_label_is_the_only_candidate(write, names):
+    frame = pd.DataFrame({n: [5, 6, 7, 8] if n == "n" else [0, 1, 0, 1] for n in names})
+    with pytest.raises(ValueError, match=f"'{names[-1]}' with `label=`"):
+        read_dataset(write(frame.to_csv(index=False)))
+
+
+def test_negative_makes_every_other_class_malicious(write):
+    kinds = ["Normal.", *(f"worm{n}" for n in range(39))]
+    path = write(CLAIMS.assign(kind=kinds).to_csv(index=False))
+    data = read_dataset(path, negative="normal")
+    assert data.malicious.tolist() == [False] + [True] * 39
+    assert data.class_names == ("normal", "not normal")
+    with pytest.raises(ValueError, match="disagree"):
+        read_dataset(path, positive="worm1", negative="normal")
+
+
+def test_several_columns_make_one_text(write):
+    path = write(pd.DataFrame({"Body": TEXTS, "Subject": "hi", "to": "me", "y": SPAM}).to_csv())
+    expected = [f"hi\n\n{text}" for text in TEXTS]
+    assert read_dataset(path).instances == read_instances(path).instances == expected
+    assert read_dataset(path, text=["to", "subject"]).instances[0] == "me\n\nhi"
+
+
+def test_json_lines_and_workbooks_read_as_csv_does(write, tmp_path):
+    TABLE.to_excel(tmp_path / "a.xlsx", index=False, startrow=2, startcol=1)
+    lines = write(TABLE.to_json(orient="records", lines=True), "a.jsonl")
+    for path in (tmp_path / "a.xlsx", lines, write(TABLE.to_json(orient="records"), "a.json")):
+        pd.testing.assert_frame_equal(read_dataset(path).instances, CLAIMS)
+    with pytest.raises(ValueError, match="line 2 is not JSON"):
+        read_table(write('{"a": 1}\n{"a": ', "cut.jsonl"))
+
+
+def test_one_of_several_sheets_must_be_named(tmp_path):
+    with pd.ExcelWriter(path := tmp_path / "a.xlsx") as book:
+        TABLE.to_excel(book, sheet_name="May", index=False)
+        TABLE[:9].to_excel(book, sheet_name="June", index=False)
+    with pytest.raises(ValueError, match="'May', 'June', with `sheet=`"):
+        read_table(path)
+    assert len(read_table(path, sheet="June")) == 9
+
+
+def test_an_arff_comment_ends_a_line_outside_quotes(write):
+    arff = "@relation r\n@attribute a string % x\n@attribute b {u,v} % y\n@data\n'a%b',u % it's\n"
+    assert read_table(write(arff, "a.arff")).to_dict("list") == {"a": ["a%b"], "b": ["u"]}
+
+
+def test_written_csv_reads_back_exactly(write):
+    numbers = np.nextafter(np.random.default_rng(0).random(5), 1)
+    frame = pd.DataFrame({"=k": ["@a", "'@a", "'b", "-c", "+d"], "n": numbers})
+    frame["single"] = numbers.astype(np.float32)
+    assert read_table(write(csv_text(frame))).to_dict("list") == frame.to_dict("list")
+
+
+def test_a_table_of_few_distinct_rows_is_split_with_a_warning(write):
+    data = read_dataset(write("channel,label\n" + "web,bad\nshop,good\n" * 8))
+    with pytest.warns(UserWarning, match="both sides"):
+        assert [part.malicious.sum() for part in data.split()] == [6, 2]
