@@ -73,7 +73,7 @@ def whole_stdout() -> Iterator[None]:
         if isinstance(stream.buffer, io.FileIO):
             # Unbuffered, Python drops whatever a short write leaves over.
             stream = open(stream.fileno(), "w", encoding=stream.encoding, closefd=False)  # noqa: SIM115
-        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+        stream.reconfigure(errors="backslashreplace")
     with redirect_stdout(stream):
         try:
             yield

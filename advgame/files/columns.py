@@ -37,7 +37,7 @@ _UNIT = re.compile(
     rf"|(?<=[\d)])(?: ?[{_CURRENCY}%]| [^\W\d]{{1,8}})(?=[-)]?$)"
 )
 _NUMBER_LIKE = (
-    rf"[-+(<>~ {_CURRENCY}]*\d[\d.,' ]*(?:[eE][-+]?\d+)?[-+)% {_CURRENCY}]*(?: [A-Z]{{2,3}})?"
+    rf"[-+( {_CURRENCY}]*\d[\d.,' ]*(?:[eE][-+]?\d+)?[-+)% {_CURRENCY}]*(?: [A-Z]{{2,3}})?"
 )
 # A column with this share of numbers is a column of numbers with mistakes in it.
 _MOSTLY = 0.9
@@ -95,8 +95,14 @@ def _numbers(
     sample = values.iloc[:: max(1, len(values) // 200)]
     units = Counter(found[0] for value in sample if (found := _UNIT.search(value)))
     unit = max(units, key=units.__getitem__, default="")
-    if unit:
-        values = values.str.replace(unit, "", n=1).str.strip()
+    # Any amount may lack its currency sign, but 12% or 12 k among plain numbers is not 12.
+    if (
+        unit.strip() in _CURRENCY
+        or (values.str.contains(unit, regex=False) | (values == "0")).all()
+    ):
+        values = values.str.replace(unit, "", n=1).str.strip() if unit else values
+    else:
+        unit = ""
     # Accounts write a negative amount as (12.00) or 12.00-.
     if values.str.endswith((")", "-")).any():
         values = values.str.replace(r"^\((.*)\)$", r"-\1", regex=True)

@@ -49,7 +49,7 @@ def data_files(entries: list[Entry], notes: list[str]) -> list[Entry]:
         or _is_binary(entry)
     }
     if about:
-        notes.append(f"Skipped {counted(about, 'file')} of no data: {listing(about, 3)}.")
+        notes.append(f"Skipped {counted(about, 'file')} besides the data: {listing(about, 3)}.")
         entries = [entry for entry in entries if entry.name not in about]
     if not entries:
         raise ValueError(f"it holds no data, only {listing(about)}")
@@ -77,7 +77,7 @@ def _is_binary(entry: Entry) -> bool:
 def mail_files(entries: list[Entry], notes: list[str]) -> list[Entry]:
     """The entries without the tables and pictures that lie among mail."""
     if others := [entry.name for entry in entries if entry.suffix in _NOT_MAIL]:
-        notes.append(f"Skipped {counted(others, 'file')} of no mail: {listing(others, 3)}.")
+        notes.append(f"Skipped {counted(others, 'file')} besides the mail: {listing(others, 3)}.")
     return [entry for entry in entries if entry.suffix not in _NOT_MAIL]
 
 

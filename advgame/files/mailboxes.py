@@ -61,7 +61,7 @@ def read_mail(
 
 
 def _gmail_labels(raw: bytes) -> list[str]:
-    found = GMAIL_LABELS.search(raw, 0, limits.HEADER_CHARACTERS)
+    found = GMAIL_LABELS.search(mail.header_block(mail.unix_lines(raw[: limits.HEADER_CHARACTERS])))
     labels = mail.header_text(found[1]).split(",") if found else []
     return [spelling_key(label.strip('" ')) for label in labels]
 

@@ -93,7 +93,7 @@ def is_json(entry: Entry) -> bool:
 def _read_json(text: str) -> Cells:
     """An object on each line, or one list of objects. Nested keys are joined with dots."""
     is_list = text.lstrip().startswith("[")
-    rows = {}
+    rows: dict[int, object] = {}
     for line, written in enumerate([text] if is_list else text.split("\n"), start=1):
         try:
             if written.strip():

@@ -189,3 +189,8 @@ def test_a_charset_is_a_browsers_and_survives_a_bad_byte(charset, body, text):
 def test_headers_as_mailers_write_them():
     raw = "Subject: né\n =?utf-8?Q?a?=\n =?utf-8?Q?b?=\n c\nContent-Transfer-Encoding: Base64 (x)\n"
     assert message_text(f"{raw}\nd2lu".encode()) == "Subject: né ab c\n\nwin"
+
+
+def test_a_body_cannot_give_itself_a_gmail_label(tmp_path):
+    box = f"{ENVELOPE}X-Gmail-Labels: Spam\n\na\n\n{ENVELOPE}To: b\n\nX-Gmail-Labels: Spam\n"
+    assert read_dataset(folder(tmp_path, {"all.mbox": box})).malicious.tolist() == [True, False]

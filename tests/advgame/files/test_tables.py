@@ -302,7 +302,9 @@ def test_a_databases_null_is_a_missing_number(write, null):
     ]
 
 
-@pytest.mark.parametrize("cells", [["1", "2", "3", "pending"], ["$1", "$2", "€3", "£4"]])
+@pytest.mark.parametrize(
+    "cells", [["1", "2", "3", "pending"], ["$1", "$2", "€3", "£4"], ["1", "2", "3", "4 k"]]
+)
 def test_mostly_numbers_are_never_quietly_categories(write, cells):
     frame = pd.DataFrame({"n": cells, "k": "a"})
     assert "'n' is mostly numbers" in read_table(write(frame.to_csv(index=False))).attrs["notes"][0]
