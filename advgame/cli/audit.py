@@ -73,15 +73,7 @@ def audit(
     if fail_on_regression and baseline is None:
         raise ValueError("--fail-on-regression needs --baseline")
     for output in (html, csv):
-        check_output(
-            output,
-            data,
-            model.model,
-            Path(threat.threat or ""),
-            threat.synonyms,
-            reference,
-            baseline,
-        )
+        check_output(output, data, reference, baseline, *model.paths, *threat.paths)
     if html and csv and html.resolve() == csv.resolve():
         raise ValueError("--html and --csv name the same file")
     if compare and model.model_command is not None:
