@@ -11,7 +11,7 @@ from advgame.core.arrays import Floats, Values
 from advgame.core.instances import Instances
 from advgame.core.names import require_known
 from advgame.scores.columns import ColumnUse
-from advgame.threats.one_hot import NO_DUMMY, OneHot
+from advgame.threats.one_hot import NO_DUMMY, OneHot, spelling_of
 
 
 class Folding:
@@ -31,13 +31,17 @@ class Folding:
             raise ValueError(f"one_hot {taken[0]!r} has the name of a column; choose another")
         self.is_frame = isinstance(table, pd.DataFrame)
         self._labels = table.columns if self.is_frame else None
-        self._types = self._named(table[:0]).dtypes.to_dict()
+        dummies = self._named(table)[list(self.group_of)]
+        self._types = dummies.dtypes.to_dict()
+        self._spellings = {
+            name: np.array([*_spelling(c), np.nan], object) for name, c in dummies.items()
+        }
 
     def fold(self, table: Instances) -> pd.DataFrame:
         """A reference may lack some of the columns."""
         frame = self._named(table)
         folded = {
-            name: pd.Series(self._categories(name, frame[group.columns]), frame.index, object)
+            name: pd.Series(self._categories(frame[group.columns]), frame.index, object)
             for name, group in self.groups.items()
             if set(group.columns) <= set(frame.columns)
         }
@@ -49,11 +53,14 @@ class Folding:
         columns = {}
         for name, group in self.groups.items():
             codes, categories = pd.factorize(folded[name])
-            cells = np.array([_dummies(group, each) for each in categories])[codes]
+            cells = np.array([_dummies(group, each) for each in categories])
             for column, on in zip(group.columns, cells.T, strict=True):
                 kind = self._types[column]
-                is_plain = isinstance(kind, np.dtype) and not np.isnan(on).any()
-                columns[column] = on.astype(kind) if is_plain else pd.Series(on).astype(kind).array
+                if isinstance(kind, pd.CategoricalDtype):  # it may know only one of the two
+                    known = pd.unique(np.append(kind.categories, self._spellings[column][:2]))
+                    kind = pd.CategoricalDtype(known, kind.ordered)
+                written = pd.Series(self._written(column, on), dtype=object).astype(kind)
+                columns[column] = written.take(codes).set_axis(folded.index)
         frame = pd.concat([folded, pd.DataFrame(columns, folded.index)], axis="columns")[self.names]
         return frame.set_axis(self._labels, axis=1) if self.is_frame else frame.to_numpy()
 
@@ -80,30 +87,36 @@ class Folding:
             changed = sorted(np.flatnonzero(before != after), key=after.__getitem__)
             for j in changed:
                 column, paid = group.columns[j], cost if j == changed[-1] else 0.0
-                kind = bool if self._types[column].kind == "b" else int
-                was = np.nan if np.isnan(before[j]) else kind(before[j])
-                lines[at, j] = row, column, was, kind(after[j]), count, paid
+                was, now = self._written(column, np.array([before[j], after[j]]))
+                lines[at, j] = row, column, was, now, count, paid
         places = [at for at, _ in lines]
         added = pd.DataFrame(list(lines.values()), places, edits.columns, object)
         both = pd.concat([edits[~is_tied], added.astype(edits.dtypes)])
         return both.sort_index(kind="stable", ignore_index=True)
+
+    def _written(self, column: str, on: Floats) -> Values:
+        return np.asarray(self._spellings[column][np.nan_to_num(on, nan=2).astype(np.int64)])
 
     def _named(self, table: Instances) -> pd.DataFrame:
         if isinstance(table, pd.DataFrame):
             return table.rename(columns=str)
         return pd.DataFrame(table, columns=self.names)
 
-    def _categories(self, name: str, dummies: pd.DataFrame) -> Values:
-        cells = dummies.astype(object).where(dummies.notna(), np.nan)
-        if not (cells.isin([0, 1]) | cells.isna()).all(axis=None):
-            raise ValueError(f"one_hot {name!r}: its columns must hold 0 and 1, or booleans")
-        on = cells.to_numpy(np.float64)
+    def _categories(self, dummies: pd.DataFrame) -> Values:
+        is_on = [cells.isin(_spelling(cells)[1:]) for _, cells in dummies.items()]
+        on = np.where(dummies.isna(), np.nan, np.array(is_on, np.float64).T)
         total = on.sum(axis=1)
         found = np.array(dummies.columns, object)[on.argmax(axis=1)]
         found[total == 0] = NO_DUMMY
         for row in np.flatnonzero(~(total <= 1)):
             found[row] = "".join("?" if np.isnan(cell) else str(int(cell)) for cell in on[row])
         return np.asarray(found)
+
+
+def _spelling(cells: pd.Series) -> tuple[Any, Any]:
+    if (pair := spelling_of(cells)) is None:
+        raise ValueError(f"column {cells.name!r} is one-hot, so it must hold 0 and 1, or booleans")
+    return pair
 
 
 def _dummies(group: OneHot, category: str) -> Floats:

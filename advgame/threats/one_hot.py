@@ -13,6 +13,8 @@ from advgame.core.names import require_known
 NO_DUMMY = "(none)"
 # Unrelated flags that should have met this often miss each other once in twenty tables.
 _LEAST_MEETINGS = 3
+# A file's booleans are read as they are written.
+_SPELLINGS = (0, 1), ("False", "True"), ("false", "true"), ("FALSE", "TRUE"), ("0", "1")
 
 
 class OneHot(NamedTuple):
@@ -38,6 +40,14 @@ def read_one_hot(name: str, spec: Any) -> OneHot:
     return OneHot(list(map(str, columns)), dropped)
 
 
+def spelling_of(cells: pd.Series) -> tuple[Any, Any] | None:
+    """How a column writes off and on, or None if it holds anything else but blanks."""
+    seen = set(cells.dropna().unique()[:3].tolist())
+    if seen and all(isinstance(value, bool | np.bool_) for value in seen):
+        return False, True
+    return next((pair for pair in _SPELLINGS if seen <= set(pair)), None)
+
+
 def find_one_hot(table: pd.DataFrame) -> dict[str, dict[str, Any]]:
     """The sets of on-off columns that are never on together, as `FeatureCosts` takes them.
 
@@ -46,9 +56,8 @@ def find_one_hot(table: pd.DataFrame) -> dict[str, dict[str, Any]]:
     >>> find_one_hot(pd.get_dummies(pd.DataFrame({"home": ["own", "rent"]})))
     {'home': {'columns': ['home_own', 'home_rent'], 'dropped': False}}
     """
-    numbers = table.select_dtypes(["number", "bool"], exclude="timedelta")
-    cells = ((str(name), c.to_numpy(np.float64, na_value=np.nan)) for name, c in numbers.items())
-    flags = {name: c == 1 for name, c in cells if np.all((c == 0) | (c == 1) | np.isnan(c))}
+    spelled = ((str(name), cells, spelling_of(cells)) for name, cells in table.items())
+    flags = {name: cells.isin(pair[1:]).to_numpy(bool) for name, cells, pair in spelled if pair}
     by_prefix = defaultdict(list)
     for name in flags:
         for mark in re.finditer(r"(?<=.)[_=.:\[ -]", name):

@@ -42,7 +42,7 @@ def test_names_and_values_stay_text(tmp_path):
     names = ['a"\\', "b\n[rules]", "c.d", "\x7f\u202e😀", ""]
     table = pd.DataFrame({name: [name + "\r\nreward = 9", None] for name in names})
     (path := tmp_path / "t.toml").write_bytes(table_starter(table, 3).encode())
-    assert read_threat(path).threat == FeatureCosts(dict.fromkeys(names, 1), reward=3)
+    assert read_threat(path) == (FeatureCosts(dict.fromkeys(names, 1), None, 3, []), 3)
     path.write_text(TEXT_STARTER)
     assert read_threat(path).reward == 20
 
