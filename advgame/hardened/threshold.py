@@ -58,7 +58,8 @@ class Goal:
 
 def reachable_gain(adversary: Adversary, instances: Instances, innocent: Floats) -> Floats:
     """How far each row's score can be lowered: inf if below nearly all `innocent` scores."""
-    scored = adversary.search(instances).read(instances)
+    search = adversary.search(instances)
+    scored = search.read(search.target.fold(instances))
     ceiling = scored.score - np.quantile(innocent, 1 - _MOST_BLOCKED)
     rows, reward = np.arange(len(ceiling)), adversary.rewards(instances)
     gain = largest_gain(scored.solve, rows, reward, ceiling)

@@ -87,7 +87,8 @@ def find_one_hot(table: pd.DataFrame) -> dict[str, dict[str, Any]]:
         run = names[start:stop]
         if np.all(total == 1) and _is_no_accident(np.column_stack([flags[n] for n in run])):
             tie(run[0], run, False)
-    return found
+    order = {str(name): at for at, name in enumerate(table.columns)}
+    return dict(sorted(found.items(), key=lambda entry: order[entry[1]["columns"][0]]))
 
 
 def _is_no_accident(on: Any) -> bool:

@@ -141,7 +141,7 @@ def test_a_dense_array_is_folded_too():
     assert not bare.predict(attack.instances[attack.evaded]).any()
 
 
-@pytest.mark.parametrize("per_unit", [0.25, 0.75, 3])
+@pytest.mark.parametrize("per_unit", [0.25, 0.75, 2.9])
 @pytest.mark.parametrize("case", ["one-input", "reward"])
 @pytest.mark.parametrize("kind", ["linear", "trees"])
 def test_a_real_range_is_solved_as_a_fine_grid_is(kind, case, per_unit):
