@@ -84,6 +84,6 @@ def test_evasions_are_possible_rows_by_default_and_from_the_starter(starter, tmp
 
 def test_every_defence_is_compared_on_tied_columns(tmp_path, capsys):
     claims().to_csv(data := tmp_path / "claims.csv", index=False)
-    assert run("audit", data, "--label", "fraud", "--defences") == 0
+    assert run("audit", data, "--label", "fraud", "--compare") == 0
     report = capsys.readouterr().out
     assert all(word in report for word in ("dummies", "aware", "hardened"))
