@@ -125,7 +125,7 @@ class ByValue:
             found = np.flatnonzero(cost < limit)
             found = found[np.argsort(cost[found], kind="stable")]
             if self._checked:
-                found = found[[self._obeys(best.table, some, rest, at) for at in found]]
+                found = found[[self._obeys(best.table, some, rest, at) for at in found.tolist()]]
             rows, first = np.unique(some.row[found], return_index=True)
             best.cost[rows] = cost[found[first]]
             best.attack = _with(best.attack, rows, rest.take(found[first]), some.take(found[first]))
@@ -148,7 +148,7 @@ class ByValue:
         for turn in range(_ROUNDS):
             if not len(row := parts.row):
                 break
-            ends = np.unique(np.column_stack([row.repeat(2), parts.ends.ravel()]), axis=0)
+            ends: Floats = np.unique(np.column_stack([row.repeat(2), parts.ends.ravel()]), axis=0)
             self._try(Variants.at(space, table, ends[:, 0].astype(np.int64), ends[:, 1]), best)
             paid = price(old[row, None], parts.ends)
             prize = self._most_reward(table, best.reward)[row, None]

@@ -30,7 +30,7 @@ class Stretches:
         return cls(np.repeat(row, points.shape[1] - 1)[kept], ends[kept])
 
     def split(self, kept: Flags, span: NumberRange) -> Self:
-        points = np.linspace(*self.ends[kept].T, _PIECES + 1, axis=1)
+        points = np.linspace(self.ends[kept, 0], self.ends[kept, 1], _PIECES + 1, axis=1)
         return self.between(self.row[kept], points, span)
 
     def corners(self, space: TableSpace, table: Instances) -> tuple[Flags, list[Instances]]:

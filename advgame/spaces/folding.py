@@ -84,7 +84,7 @@ class Folding:
         for at, row, name, old, new, count, cost in edits[is_tied].itertuples():
             group = self.groups[name]
             before, after = _dummies(group, old), _dummies(group, new)
-            changed = sorted(np.flatnonzero(before != after), key=after.__getitem__)
+            changed = sorted(np.flatnonzero(before != after).tolist(), key=after.__getitem__)
             for j in changed:
                 column, paid = group.columns[j], cost if j == changed[-1] else 0.0
                 was, now = self._written(column, np.array([before[j], after[j]]))

@@ -102,7 +102,7 @@ class TableSpace:
         listed = {n: moves[n].only(~pd.isna(np.asarray(moves[n].values))) for n in names}
         for name, domain in domains.items():
             # One number that an encoder has not seen no longer stands for them all.
-            if domain.unseen and np.isin(domain.unseen, listed[name].values).any():
+            if domain.unseen and set(domain.unseen) & set(np.asarray(listed[name].values)):
                 listed[name] = replace(listed[name], complete=False)
         return replace(self, moves=listed, domains=domains)._accepted_by(target)
 

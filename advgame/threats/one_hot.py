@@ -32,7 +32,7 @@ def read_one_hot(name: str, spec: Any) -> OneHot:
     keys = spec if isinstance(spec, Mapping) else {"columns": spec}
     for key in keys:
         require_known(str(key), OneHot._fields, f"key for one_hot {name!r}:")
-    columns, dropped = keys.get("columns"), keys.get("dropped", False)
+    columns, dropped = keys.get("columns", ()), keys.get("dropped", False)
     if not isinstance(dropped, bool):
         raise ValueError(f"one_hot {name!r}: dropped must be true or false")
     if np.ndim(columns) != 1 or len(columns) + dropped < 2:
