@@ -42,7 +42,7 @@ def test_names_and_values_stay_text(tmp_path):
     names = ['a"\\', "b\n[rules]", "c.d", "\x7f\u202e😀", ""]
     table = pd.DataFrame({name: [name + "\r\nreward = 9", None] for name in names})
     (path := tmp_path / "t.toml").write_bytes(table_starter(table, 3).encode())
-    assert read_threat(path).threat == FeatureCosts(dict.fromkeys(names, 1), reward=3)
+    assert read_threat(path) == (FeatureCosts(dict.fromkeys(names, 1), None, 3, []), 3)
     path.write_text(TEXT_STARTER)
     assert read_threat(path).reward == 20
 
@@ -80,3 +80,10 @@ def test_evasions_are_possible_rows_by_default_and_from_the_starter(starter, tmp
     assert sent.evaded.any()
     assert (sent.filter(like="home_").sum(axis=1) == 1).all()
     assert (sent.filter(like="job_").sum(axis=1) <= 1).all()
+
+
+def test_every_defence_is_compared_on_tied_columns(tmp_path, capsys):
+    claims().to_csv(data := tmp_path / "claims.csv", index=False)
+    assert run("audit", data, "--label", "fraud", "--compare") == 0
+    report = capsys.readouterr().out
+    assert all(word in report for word in ("dummies", "aware", "hardened"))
