@@ -22,7 +22,7 @@ from advgame.synthetic import SYNONYMS, synthetic_claims, synthetic_mail
 from advgame.threats import Synonyms
 
 # Up to these sizes, comparing the defences adds a few seconds.
-QUICK_CHARACTERS, QUICK_CELLS = 1_000_000, 50_000
+QUICK_CHARACTERS, QUICK_CELLS, QUICK_COLUMNS = 1_000_000, 50_000, 60
 # A quick hardened model is fitted on, and attacked on, about this much text.
 SAMPLE_ROWS, SAMPLE_CHARACTERS = 2000, 1_000_000
 _FEWEST_OF_A_CLASS = 20
@@ -170,7 +170,7 @@ class Subject:
         if self.dataset.is_text:
             quick = sum(map(len, instances)) <= QUICK_CHARACTERS
         else:
-            quick = instances.size <= QUICK_CELLS
+            quick = instances.size <= QUICK_CELLS and instances.shape[1] <= QUICK_COLUMNS
         return None if quick else "training six defences on this much data is slow. Add --compare"
 
     def _labelled(self, part: Dataset) -> tuple[Any, Any]:

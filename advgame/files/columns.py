@@ -6,6 +6,8 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from advgame.core.arrays import Indices
 from advgame.core.names import spelling_key
@@ -39,6 +41,8 @@ _UNIT = re.compile(
 _NUMBER_LIKE = (
     rf"[-+( {_CURRENCY}]*\d[\d.,' ]*(?:[eE][-+]?\d+)?[-+)% {_CURRENCY}]*(?: [A-Z]{{2,3}})?"
 )
+# Numbers that need none of the care below, which would take most of the time on a wide table.
+_PLAIN = r"^-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?$"
 # A column with this share of numbers is a column of numbers with mistakes in it.
 _MOSTLY = 0.9
 
@@ -63,6 +67,12 @@ def typed_column(
     """Numbers if the cells are numbers, else strings; an empty cell is NaN."""
     if pd.api.types.is_numeric_dtype(cells) and not categorical:
         return cells
+    if not categorical and separator == "," and decimal is None and len(cells):
+        written = pa.array(cells.astype(str), pa.string())
+        if pc.all(pc.match_substring_regex(written, _PLAIN), skip_nulls=False).as_py():
+            is_whole = not pc.any(pc.match_substring(written, ".")).as_py()
+            numbers = written.cast(pa.int64() if is_whole else pa.float64()).to_numpy()
+            return pd.Series(numbers, cells.index)
     # Only distinct values are examined, which is what makes a million rows quick.
     codes, distinct = pd.factorize(cells, use_na_sentinel=False)
     values = pd.Series(as_text(pd.Series(distinct)), dtype=str)
