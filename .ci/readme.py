@@ -31,7 +31,6 @@ def write_inputs():
     numbers = make_column_selector(dtype_include="number")
     encode = make_column_transformer((StandardScaler(), numbers(claims)), remainder=OneHotEncoder())
     skops.io.dump(make_pipeline(encode, LogisticRegression()).fit(claims, is_fraud), "model.skops")
-    Path("costs.toml").write_text("reward = 3\ndefault = 1\n", "utf-8")
 
 
 def advgame(arguments):

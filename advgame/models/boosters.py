@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 _XGBOOST_START = re.compile(rb'\s*\{\s*"learner"|\{(L\0{7}|[iU])\x07learner')
+_UBJSON_END = re.compile(rb"\x07version\[.*\}\Z", re.DOTALL)
 _LIGHTGBM_START = re.compile(rb"tree\r?\nversion=")
 
 
@@ -27,6 +28,9 @@ def _load_xgboost(content: bytes) -> Any:
     xgboost = _library("XGBoost")
     # From memory, XGBoost takes JSON for UBJSON unless a quote follows the first brace.
     content = re.sub(rb'\A\{\s+"', b'{"', content)
+    # XGBoost reads past the end of UBJSON that is cut short. It writes its version last.
+    if not content.startswith(b'{"') and not _UBJSON_END.search(content[-64:]):
+        raise ValueError("this XGBoost file is cut short")
     try:
         booster = xgboost.Booster(model_file=bytearray(content))
     except (xgboost.core.XGBoostError, UnicodeDecodeError) as error:

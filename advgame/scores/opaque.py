@@ -29,6 +29,7 @@ from advgame.scores.steps import (
     walk,
 )
 from advgame.scores.trees import as_classifier
+from advgame.scores.trees.nodes import SeveralTargetsError
 from advgame.scores.wrappers import is_calibration, layers, own_setting, peel
 
 VECTORIZERS = (CountVectorizer, HashingVectorizer)
@@ -143,6 +144,8 @@ def read_model(model: Any, pos_label: Label = None) -> Model:
     try:
         return read_structure(model, pos_label)
     except UnsupportedModelError as error:
+        if isinstance(error.__cause__, SeveralTargetsError):
+            raise
         return read_opaque(model, pos_label, str(error))
 
 

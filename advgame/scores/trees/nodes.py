@@ -48,6 +48,10 @@ class Nodes:
         return float(max(1e-12, len(self.roots) * np.finfo(np.float64).eps * size))
 
 
+class SeveralTargetsError(UnreadableError):
+    """Queries would be no use either."""
+
+
 def read_nodes(model: Any) -> Nodes:
     """The nodes of a treelite model, with its thresholds as they are and no averaging."""
     if not model.num_tree:
@@ -74,7 +78,7 @@ def read_nodes(model: Any) -> Nodes:
             value[both] = vectors[starts[both] + 1] - vectors[starts[both]]
         base = base[-1:] - base[:1]
     elif header.get_field("num_class").tolist() != [1]:
-        raise UnreadableError("it predicts several targets, not one of two classes")
+        raise SeveralTargetsError("it predicts several targets, not one of two classes")
     categorical = np.flatnonzero(field("node_type") == _CATEGORICAL_SPLIT)
     return Nodes(
         roots,

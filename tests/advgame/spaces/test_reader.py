@@ -5,14 +5,14 @@ import pytest
 from sklearn.feature_extraction.text import CountVectorizer
 
 from advgame.spaces.text.reader import Reader
-from advgame.spaces.text.scan import _word_characters
+from advgame.spaces.text.scan import DEFAULT_PATTERN, _word_characters
 from advgame.spaces.text.tokenizer import Tokenizer
 
 
 def test_word_characters_are_those_of_the_regular_expression():
     everything = "".join(map(chr, range(0x110000)))
     expected = [match.start() for match in re.finditer(r"(?u)\w", everything)]
-    assert np.flatnonzero(_word_characters()).tolist() == expected
+    assert np.flatnonzero(_word_characters(DEFAULT_PATTERN)).tolist() == expected
 
 
 @pytest.mark.parametrize(

@@ -60,6 +60,9 @@ def zeros_and_ones(n):
     return rows, fraud
 
 
+# A reward follows edits of its column, which `test_ties` checks.
+FIXED = {"immutable": True}
+FIXED_WORTH = {"worth": FIXED}
 CASES = [
     blanks("indicator", {"days": 1}, reference=True),
     blanks(
@@ -78,8 +81,14 @@ CASES = [
     unseen("forbidden", numbering, {"cost": 1, "unseen": False, "blank": False}, common_domains),
     numbers("number", OTHERS | {"risk": 2.4}, "worth", exact=False),
     numbers("number-in-reference", OTHERS | {"orders": 1.5}, "worth", reference=True),
-    numbers("default", {"risk": {"immutable": True}, "orders": 2.4}, "worth", 1, exact=False),
-    numbers("default-in-reference", {"risk": 2.4, "orders": 2.4}, "worth", 1, reference=True),
+    numbers("default", FIXED_WORTH | {"risk": FIXED, "orders": 2.4}, "worth", 1, exact=False),
+    numbers(
+        "default-in-reference",
+        FIXED_WORTH | {"risk": 2.4, "orders": 2.4},
+        "worth",
+        1,
+        reference=True,
+    ),
     Case(
         "open-count-of-zeros-and-ones",
         scaled,
