@@ -5,18 +5,20 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from formulations import CamouflageBatch, Moves
+from formulations import CamouflageBatch, CamouflageProblem, Moves
 from formulations.validation import Integers
+from solvers.dp.counting import solve_by_counting
 from solvers.dp.menu import Menu, empty_menu
 from solvers.dp.rows import STATUS_NAMES, Answers, Rows, solve_rows, write_shared_menu
 from solvers.dp.sorting import SORTER_ROWS
 from solvers.dp.workspace import DONE, NEEDS_CHOICES, NEEDS_COLUMNS, NEEDS_STATES, new_workspace
 from solvers.interrupt import run_interruptibly
-from solvers.solution import BatchSolution
+from solvers.solution import BatchSolution, Solution
+from solvers.status import Status
 
 MAX_STATES = 100_000_000
 
-_FIRST_ALLOWANCE = 2**19
+_FIRST_ALLOWANCE = 2**17
 _FIRST_SHARED_MOVES = 2**12
 _GROWTH = 16
 # A row that may examine more states than this could keep Ctrl-C waiting.
@@ -37,7 +39,9 @@ def solve_greedily(batch: CamouflageBatch) -> BatchSolution:
     return _solve(batch, 1, is_greedy=True)
 
 
-def _solve(batch: CamouflageBatch, max_states: int, is_greedy: bool) -> BatchSolution:
+def _solve(
+    batch: CamouflageBatch, max_states: int, is_greedy: bool, may_count: bool = True
+) -> BatchSolution:
     count = len(batch)
     # Copies, because numba would compile again for arrays that differ in being writable.
     rows = Rows(
@@ -55,9 +59,9 @@ def _solve(batch: CamouflageBatch, max_states: int, is_greedy: bool) -> BatchSol
     own_moves = (batch.own.feature, batch.own.cost, batch.own.gain)
     options = len(batch.shared) + most_own
 
-    shared_room, allowance, columns = _FIRST_SHARED_MOVES, _FIRST_ALLOWANCE + 32 * most_own, 0
+    shared_room, allowance, columns = _FIRST_SHARED_MOVES, _FIRST_ALLOWANCE + 16 * most_own, 0
     pieces = [np.zeros(0, np.int64)]
-    row, need = 0, NEEDS_CHOICES
+    row, need, counted = 0, NEEDS_CHOICES, -1
     while row < count:
         if need != DONE:
             allowance = min(allowance, max_states)
@@ -81,10 +85,23 @@ def _solve(batch: CamouflageBatch, max_states: int, is_greedy: bool) -> BatchSol
             allowance *= _GROWTH
         elif need == NEEDS_COLUMNS:
             columns = int(space.frame["gain_end"][0])
+        if need == NEEDS_STATES and may_count and row > counted:
+            counted, (problem, numbers) = row, batch.problem(row)
+            solve = partial(_solve_relaxation, max_states=min(allowance, max_states))
+            if found := solve_by_counting(problem, solve):
+                pieces.append(numbers[found.chosen])
+                answers.status[row] = list(Status).index(Status.OPTIMAL)
+                answers.cost[row] = answers.lower_bound[row] = found.cost
+                answers.offsets[row + 1] = answers.offsets[row] + len(found.chosen)
+                row += 1
     status, chosen = STATUS_NAMES[answers.status], np.concatenate(pieces)
     if len(batch.shared) and len(batch.own):
         _check_one_move_per_feature(batch, chosen, answers.offsets)
     return BatchSolution(status, answers.cost, answers.lower_bound, chosen, answers.offsets)
+
+
+def _solve_relaxation(problem: CamouflageProblem, max_states: int) -> Solution:
+    return _solve(CamouflageBatch.of(problem), max_states, is_greedy=False, may_count=False)[0]
 
 
 def _check_one_move_per_feature(
