@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from advgame.adversary import Adversary as Adversary
     from advgame.adversary import Attack as Attack
+    from advgame.adversary.problem_files import load_problems as load_problems
+    from advgame.adversary.problem_files import save_problems as save_problems
     from advgame.auditing import Audit as Audit
     from advgame.auditing import audit as audit
     from advgame.auditing.comparison import compare_defences as compare_defences
@@ -39,6 +41,8 @@ if TYPE_CHECKING:
 _HOME = {
     "Adversary": "adversary",
     "Attack": "adversary",
+    "load_problems": "adversary.problem_files",
+    "save_problems": "adversary.problem_files",
     "Audit": "auditing",
     "audit": "auditing",
     "AdversaryAwareClassifier": "aware",

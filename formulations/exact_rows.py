@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import count
 from math import ceil
 from typing import Self
 
@@ -19,6 +20,7 @@ type Variables = Sequence[pulp.LpVariable]
 
 TRUSTED_BITS = 20
 _DIGIT_BITS = 10
+_HELPERS = count()
 
 
 @dataclass(frozen=True)
@@ -72,7 +74,7 @@ def add_exact_rows(program: pulp.LpProblem, moves: Variables, requirement: AtLea
     carry: pulp.LpVariable | int = 0
     for shift in range(0, top, _DIGIT_BITS):
         digits = {move: (weight >> shift) % base for move, weight in weights.items()}
-        onward = program.add_variable(_new_name(program), -1, len(weights), "Integer")
+        onward = program.add_variable(_new_name(), -1, len(weights), "Integer")
         program += (
             weighted(moves, digits) + carry - base * onward >= (requirement.bound >> shift) % base
         )
@@ -98,17 +100,18 @@ def require_precedence(
     present = {priced.feature[move]: (-priced.gain[move], move) for move in chosen}
 
     # It stays 1, and no feature may do worse than in `chosen`, until some feature does better.
-    level = program.add_variable(_new_name(program), 1, 1)
+    level = program.add_variable(_new_name(), 1, 1)
     for feature, ranks in sorted(ranks_of.items()):
         current = present.get(feature, no_move)
         unmoved = 1 - pulp.lpSum_vars(moves[move] for _, move in ranks)
         taken = [(no_move, unmoved), *((rank, 1 * moves[rank[1]]) for rank in ranks)]
-        onward = program.add_variable(_new_name(program), 0, 1)
+        onward = program.add_variable(_new_name(), 0, 1)
         program += level + pulp.lpSum(term for rank, term in taken if rank > current) <= 1
         program += onward + pulp.lpSum(term for rank, term in taken if rank < current) >= level
         level = onward
     program += level <= 0
 
 
-def _new_name(program: pulp.LpProblem) -> str:
-    return f"helper_{program.numVariables()}"
+def _new_name() -> str:
+    # Counting a program's variables would list them all each time.
+    return f"helper_{next(_HELPERS)}"

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from formulations.lazy import import_on_use
 from solvers.camouflage import EXACT_METHODS, METHODS, solve_batch, solve_camouflage
+from solvers.problems import solve
 from solvers.solution import BatchSolution, Solution
 from solvers.status import Status
 
@@ -21,6 +22,7 @@ __all__ = [
     "Solution",
     "Status",
     "compare",
+    "solve",
     "solve_batch",
     "solve_camouflage",
     "solve_program",

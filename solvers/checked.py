@@ -1,6 +1,7 @@
 """The canonical camouflage by HiGHS, from a sequence of exactly checked questions."""
 
 import math
+import time
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
@@ -12,7 +13,7 @@ from formulations import CamouflageBatch, CamouflageProblem, total_cost
 from formulations.camouflage import CamouflageProgram, camouflage_program
 from formulations.costs import as_multiples, exact_cost
 from formulations.exact_rows import AtLeast, Variables
-from solvers.highs import seconds_allowed
+from solvers.highs import seconds_left
 from solvers.presolve import presolve as useful_moves
 from solvers.questions import Questioner, Undecided, at_most, descend, total
 from solvers.solution import BatchSolution, Solution
@@ -31,12 +32,14 @@ def solve_by_highs(
     """Each row's canonical camouflage, or its bounds after `time_limit` seconds on that row."""
     solutions = []
     for row in range(len(batch)):
+        started = time.monotonic()
         problem, numbers = batch.problem(row)
         if presolve:
             kept = useful_moves(problem)
             problem, numbers = problem.restricted_to(kept), numbers[kept]
         program = camouflage_program(problem)
-        solution = solve_program(program, time_limit=time_limit, canonical=canonical)
+        left = seconds_left(time_limit, started)
+        solution = solve_program(program, time_limit=left, canonical=canonical)
         solutions.append(replace(solution, chosen=numbers[solution.chosen]))
     return BatchSolution.of(solutions)
 
@@ -55,9 +58,10 @@ def solve_program(
     >>> solve_program(program).chosen
     array([2])
     """
+    started = time.monotonic()
     _check_program(program)
     problem = program.problem
-    questioner = Questioner(program, program.moves, seconds_allowed(time_limit))
+    questioner = Questioner(program, program.moves, seconds_left(time_limit, started))
     multiples, unit = as_multiples(map(exact_cost, problem.cost.tolist()))
     cost = dict(enumerate(multiples))
     gap = AtLeast.of(dict(enumerate(map(Fraction, problem.gain.tolist()))), Fraction(problem.gap))

@@ -8,8 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from formulations import CamouflageProblem, total_cost
-from solvers.camouflage import METHODS, solve_camouflage
+from formulations import CamouflageProblem
+from formulations.kinds import Problem
+from solvers.camouflage import METHODS
+from solvers.problems import HasProblem, bare, is_valid, methods_for, solve
 from solvers.solution import Solution
 from solvers.status import Status
 
@@ -18,7 +20,7 @@ _WARM_UP = CamouflageProblem(feature=[0], cost=[1], gain=[1], gap=1)
 
 
 def compare(
-    problems: CamouflageProblem | Iterable[CamouflageProblem],
+    problems: Problem | HasProblem | Iterable[Problem | HasProblem],
     methods: Sequence[str] = METHODS,
     options: Mapping[str, Mapping[str, Any]] | None = None,
 ) -> pd.DataFrame:
@@ -28,6 +30,7 @@ def compare(
     `status`, `cost`, `lower_bound`, `excess` (cost above the optimum; NaN if no method proved
     one), `time` (seconds, after a warm-up) and `disagrees`. That is true where an answer fails an
     exact check, contradicts another method's, or differs from another optimal camouflage.
+    Trees and TF-IDF have no approximations, and so get rows for the exact methods only.
 
     >>> problem = CamouflageProblem(feature=[0, 1], cost=[1, 4], gain=[1, 3], gap=3)
     >>> compare([problem], methods=["dp", "greedy"])[["method", "status", "cost", "excess"]]
@@ -35,41 +38,41 @@ def compare(
     0      dp   optimal   4.0     0.0
     1  greedy  feasible   5.0     1.0
     """
-    problems = [problems] if isinstance(problems, CamouflageProblem) else problems
+    problems = problems if isinstance(problems, Iterable) else [problems]
     methods = [methods] if isinstance(methods, str) else methods
     options = options or {}
     if unused := set(options) - set(methods):
         raise ValueError(f"options are given for {sorted(unused)}, which are not among the methods")
-    for method in methods:
-        solve_camouflage(_WARM_UP, method)
+    if unknown := set(methods) - set(METHODS):
+        raise ValueError(f"method must be one of {', '.join(METHODS)}, not {min(unknown)!r}")
 
-    rows = []
-    for position, problem in enumerate(problems):
+    rows, loaded = [], set()
+    for position, problem in enumerate(map(bare, problems)):
+        is_additive = isinstance(problem, CamouflageProblem)
+        # With no method that applies, `solve` says which do.
+        usable = [method for method in methods if method in methods_for(problem)] or methods
+        if type(problem) not in loaded:
+            loaded.add(type(problem))
+            for method in usable:
+                solve(problem if method == "dp" and not is_additive else _WARM_UP, method)
         solutions, seconds = [], []
-        for method in methods:
+        for method in usable:
             started = time.perf_counter()
-            solutions.append(solve_camouflage(problem, method, **options.get(method, {})))
+            solutions.append(solve(problem, method, **options.get(method, {})))
             seconds.append(time.perf_counter() - started)
         proved = (Status.OPTIMAL, Status.INFEASIBLE)
         optimum = min((s.cost for s in solutions if s.status in proved), default=math.nan)
-        for method, solution, elapsed in zip(methods, solutions, seconds, strict=True):
+        for method, solution, elapsed in zip(usable, solutions, seconds, strict=True):
             excess = 0.0 if solution.cost == optimum else solution.cost - optimum
-            disagrees = not _is_valid(problem, solution) or any(
-                _conflict(solution, other) for other in solutions
+            disagrees = not is_valid(problem, solution) or any(
+                _conflict(solution, other, is_additive) for other in solutions
             )
             status, cost, bound = solution.status.value, solution.cost, solution.lower_bound
             rows.append((position, method, status, cost, bound, excess, elapsed, disagrees))
     return pd.DataFrame(rows, columns=_COLUMNS)
 
 
-def _is_valid(problem: CamouflageProblem, solution: Solution) -> bool:
-    if solution.status in (Status.INFEASIBLE, Status.UNKNOWN):
-        return solution.cost == math.inf
-    chosen = solution.chosen
-    return problem.accepts(chosen) and solution.cost == total_cost(problem.cost[chosen].tolist())
-
-
-def _conflict(a: Solution, b: Solution) -> bool:
-    if a.status == b.status == Status.OPTIMAL:
+def _conflict(a: Solution, b: Solution, is_canonical: bool) -> bool:
+    if is_canonical and a.status == b.status == Status.OPTIMAL:
         return not np.array_equal(a.chosen, b.chosen)
     return a.cost < b.lower_bound or b.cost < a.lower_bound

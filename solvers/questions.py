@@ -59,6 +59,7 @@ class Questioner:
         if any(needed.extremes()[1] < needed.bound for needed in requirements):
             return None
         rounded = [need.clipped() for need in requirements if need.extremes()[0] < need.bound]
+        self._remaining()
         program = self._skeleton.copy()
         moves = program.variables()[: self._n_moves]
         largest = max(map(abs, objective.values()), default=0)
@@ -90,11 +91,14 @@ class Questioner:
                 add_exact_rows(program, moves, requirement)
                 rounded.remove(requirement)
 
-    def _run(self, program: pulp.LpProblem) -> pulp.LpSolveStats:
+    def _remaining(self) -> float:
         remaining = self._deadline - time.monotonic()
         if remaining <= 0:
             raise Undecided
-        return run_highs(program, time_limit=remaining, mip_feasibility_tolerance=1e-8)
+        return remaining
+
+    def _run(self, program: pulp.LpProblem) -> pulp.LpSolveStats:
+        return run_highs(program, time_limit=self._remaining(), mip_feasibility_tolerance=1e-8)
 
     def _read(self, program: pulp.LpProblem, moves: Variables) -> list[int]:
         """The chosen moves, once the rows with the user's own variables survive rounding."""

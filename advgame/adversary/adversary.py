@@ -16,7 +16,8 @@ from sklearn.utils.parallel import Parallel, delayed
 from advgame.adversary.attack import Attack, join_attacks
 from advgame.adversary.choice import Choice, choose_search
 from advgame.adversary.options import Options
-from advgame.adversary.ties import attacker
+from advgame.adversary.problems import RowProblem, row_problems
+from advgame.adversary.ties import attacker, is_tied
 from advgame.core.arrays import Flags, Floats
 from advgame.core.instances import Instances, as_instances, as_texts, column, count_rows, take
 from advgame.core.labels import Label
@@ -26,6 +27,7 @@ from advgame.scores.calls import DEFAULT_TIMEOUT
 from advgame.scores.opaque import OpaqueModel
 from advgame.search.base import Search
 from advgame.search.queries import DEFAULT_QUERIES
+from advgame.search.statement import inexact
 from advgame.spaces.tables import TableSpace
 from advgame.threats import TableThreat, Threat
 from advgame.threats.moves import DEFAULT_REWARD, check_cost, check_threat
@@ -179,6 +181,27 @@ class Adversary:
         run = Parallel(n_jobs, return_as="generator", batch_size=batch_size, max_nbytes=None)
         attacks: Iterator[Attack] = run(jobs)
         return attacks
+
+    def problems(self, instances: Instances, reward: Reward = None) -> list[RowProblem]:
+        """The problem of each flagged row, for additive scores, TF-IDF and trees.
+
+        Raises a ValueError where no single problem states a row exactly: under queries, n-grams,
+        ranges without a step, ties between columns, or edits that interact.
+        """
+        instances = self.read_instances(instances)
+        if not count_rows(instances):
+            return []
+        if self.asks:
+            raise inexact("the model cannot be read, and is attacked by queries")
+        rewards, search = self.rewards(instances, reward), self.search(instances)
+        named = self.reward if reward is None else reward
+        if is_tied(search, named if isinstance(named, str) else None):
+            raise inexact("the threat ties columns together, or an edit changes the reward")
+        return [
+            problem
+            for rows in self.chunks(instances, search.space.cells_per_row)
+            for problem in row_problems(search, take(instances, rows), rewards[rows], rows.start)
+        ]
 
     def without(self, features: Collection[str]) -> Self:
         """The adversary that is left if these columns or words are locked against change."""

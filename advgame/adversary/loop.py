@@ -18,6 +18,11 @@ _ATTEMPTS = 6
 _NEGLIGIBLE_ERROR = 1e-6
 
 
+def positive_gap(gap: Floats, error: Floats) -> Floats:
+    """A flagged row needs some edit, even if its score is within `error` of the threshold."""
+    return np.asarray(np.maximum(gap, np.minimum(error, _NEGLIGIBLE_ERROR) * 1e-3))
+
+
 def verified_attack(
     search: Search[Any],
     instances: Instances,
@@ -47,7 +52,7 @@ def verified_attack(
     rows, room = np.flatnonzero(flagged_before), -error
     for attempt in range(_ATTEMPTS + 1):
         bound = np.minimum(plan.lower_bound, reward)
-        gap = np.maximum(score + overshoot + room, np.minimum(error, _NEGLIGIBLE_ERROR) * 1e-3)
+        gap = positive_gap(score + overshoot + room, error)
         if attempt < _ATTEMPTS:
             plan.update(rows, [scored.solve(rows, gap[rows], reward[rows])])
         else:

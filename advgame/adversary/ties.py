@@ -62,6 +62,15 @@ def attacker(search: Search[Any], threat: Any, prize: str | None) -> Callable[..
     return attack if search.target.front is None else partial(_unfolded, attack, search.target)
 
 
+def is_tied(search: Search[Any], prize: str | None) -> bool:
+    """Whether a move brings other changes with it, in other columns or in the reward."""
+    space = search.space
+    if not isinstance(space, TableSpace):
+        return False
+    leading = {*space.inputs, *space.sources(prize)}
+    return search.target.front is not None or not leading.isdisjoint(space.moves)
+
+
 def _unfolded(solve: Callable[..., Attack], target: Model, table: Instances, *goal: Any) -> Attack:
     attack = solve(target.fold(table), *goal)
     sent, edits = attack.instances, attack.edits

@@ -8,14 +8,16 @@ from typer import Exit, Option, Typer
 
 from advgame.cli.attack import attack
 from advgame.cli.audit import audit
+from advgame.cli.bench import bench
 from advgame.cli.classify import classify
 from advgame.cli.groups import with_groups
 from advgame.cli.output import tell, whole_stdout
 from advgame.cli.select import select
+from advgame.cli.solve import solve
 from advgame.cli.threat import threat
 from advgame.cli.train import train
 
-COMMANDS = (audit, threat, train, classify, attack, select)
+COMMANDS = (audit, threat, train, classify, attack, select, solve, bench)
 
 app = Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 for command in COMMANDS:

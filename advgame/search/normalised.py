@@ -6,6 +6,7 @@ from scipy import sparse
 from advgame.core.arrays import Floats, Indices, rows_of
 from advgame.scores import Model
 from advgame.scores.words import WordScore
+from advgame.search.statement import Statement
 from advgame.search.words import WordSearch
 from advgame.spaces.plan import Plan
 from advgame.spaces.texts import TextSpace
@@ -57,6 +58,11 @@ class NormalisedSearch(WordSearch):
         return NormalisedBatch(
             weighting, rewrites, counts, weighting.scores(counts) - gap, budget, most
         )
+
+    def statement(self, batch: WordBatch, rows: Indices, gap: Floats, budget: Floats) -> Statement:
+        problem = self.problems(batch, rows, gap, budget)
+        edit = np.flatnonzero(np.isin(problem.rewrites.old, [-1, *problem.words(0)]))
+        return Statement(problem, edit, edit, np.ones_like(edit))
 
     def solve(self, batch: WordBatch, rows: Indices, gap: Floats, budget: Floats) -> Plan:
         solution = self._solver.solve(self.problems(batch, rows, gap, budget), self.method)

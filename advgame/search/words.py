@@ -12,6 +12,7 @@ from advgame.core.instances import Instances
 from advgame.scores import Model
 from advgame.scores.words import WordScore
 from advgame.search.base import Search
+from advgame.search.statement import UNLISTED_WORDS, Statement, inexact
 from advgame.spaces.counts import NOT_COUNTS, CountSpace
 from advgame.spaces.plan import Plan
 from advgame.spaces.words import WordBatch, WordSpace
@@ -31,6 +32,10 @@ class WordSearch(Search[WordSpace]):
 
     @abstractmethod
     def solve(self, batch: WordBatch, rows: Indices, gap: Floats, budget: Floats) -> Plan: ...
+
+    @abstractmethod
+    def statement(self, batch: WordBatch, rows: Indices, gap: Floats, budget: Floats) -> Statement:
+        """The problem of the one row in `rows`."""
 
     def on(self, space: WordSpace) -> Self:
         return type(self)(self.target, space, self.method, self.weights)
@@ -61,6 +66,13 @@ class ScoredWords:
         plan = self.search.solve(self.batch, rows, gap, budget)
         plan.withdraw_proof(np.full(len(rows), not self.search.space.complete))
         return plan
+
+    def statement(self, row: int, gap: float, budget: float) -> Statement:
+        if not self.search.space.complete:
+            raise inexact(UNLISTED_WORDS)
+        return self.search.statement(
+            self.batch, np.array([row]), np.array([gap]), np.array([budget])
+        )
 
     def score_after(self, plan: Plan, edited: Instances) -> Floats:
         search, counts = self.search, self.batch.counts

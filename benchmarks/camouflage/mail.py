@@ -9,10 +9,10 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.naive_bayes import BernoulliNB
 
 from advgame.core.progress import track
-from benchmarks.camouflage.peers import highs
 from benchmarks.corpora import lingspam
 from formulations import CamouflageBatch, Moves, total_cost
 from solvers import solve_batch
+from solvers.benchmark.peers import highs
 from solvers.presolve import presolve
 
 REWARD = 20

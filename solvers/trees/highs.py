@@ -1,6 +1,7 @@
 """The cheapest evasion of trees by HiGHS, with every answer checked exactly."""
 
 import math
+import time
 from fractions import Fraction
 
 import numpy as np
@@ -11,7 +12,7 @@ from formulations.tree_programs import TreeProgram, tree_program
 from formulations.tree_reach import leaf_of
 from formulations.trees import TreeBatch
 from solvers.checked import TIME_LIMIT, check_objective
-from solvers.highs import seconds_allowed
+from solvers.highs import seconds_left
 from solvers.questions import Questioner, Undecided, at_most, descend
 from solvers.solution import BatchSolution, Solution
 from solvers.status import Status
@@ -21,8 +22,12 @@ def solve_trees_by_highs(
     batch: TreeBatch, *, time_limit: float | None = TIME_LIMIT
 ) -> BatchSolution:
     """Each row's cheapest evasion, or its bounds after `time_limit` seconds on that row."""
-    programs = (tree_program(batch, row) for row in range(len(batch)))
-    return BatchSolution.of([solve_tree_program(each, time_limit=time_limit) for each in programs])
+    solutions = []
+    for row in range(len(batch)):
+        started = time.monotonic()
+        program = tree_program(batch, row)
+        solutions.append(solve_tree_program(program, time_limit=seconds_left(time_limit, started)))
+    return BatchSolution.of(solutions)
 
 
 def solve_tree_program(program: TreeProgram, *, time_limit: float | None = TIME_LIMIT) -> Solution:
@@ -31,11 +36,12 @@ def solve_tree_program(program: TreeProgram, *, time_limit: float | None = TIME_
     `chosen` holds the batch's move numbers. To price something else, give the batch a move in a
     column that no tree reads, and tie that move to it. `program` is left as it was.
     """
+    started = time.monotonic()
     batch, numbers = program.batch, list(program.moves)
     moves, prices = list(program.moves.values()), batch.cost[0, numbers].tolist()
     check_objective(program, moves, prices)
     questioner = Questioner(
-        program, [*moves, *program.leaves.values()], seconds_allowed(time_limit)
+        program, [*moves, *program.leaves.values()], seconds_left(time_limit, started)
     )
     multiples, unit = as_multiples(map(exact_cost, prices))
     cost = dict(enumerate(multiples))
@@ -71,7 +77,7 @@ def _solution(program: TreeProgram, chosen: list[int], lower_bound: float | None
     """The solution with these variables at 1, which is optimal unless there is a `lower_bound`."""
     numbers = list(program.moves)
     moves = sorted(numbers[place] for place in chosen if place < len(numbers))
-    if not _evades(program.batch, moves):
+    if not evades(program.batch, moves):
         raise RuntimeError("HiGHS's answer is not an evasion, although it passed every row")
     cost = total_cost(program.batch.cost[0, moves].tolist())
     if lower_bound is None:
@@ -79,7 +85,7 @@ def _solution(program: TreeProgram, chosen: list[int], lower_bound: float | None
     return Solution(Status.FEASIBLE, cost, np.array(moves, np.int64), min(lower_bound, cost))
 
 
-def _evades(batch: TreeBatch, moves: list[int]) -> bool:
+def evades(batch: TreeBatch, moves: list[int]) -> bool:
     """Walk the trees before and after the moves."""
     forest, edited = batch.forest, batch.state[0].copy()
     edited[batch.move_column[moves]] = batch.move_state[moves]

@@ -1,4 +1,5 @@
 import math
+import time
 
 import numpy as np
 import pulp
@@ -9,6 +10,15 @@ from solvers import Status, solve_camouflage, solve_program
 from tests.solvers.brute_force import brute_force, random_problem
 
 PROBLEM = CamouflageProblem([0, 1, 2], [1, 1, 3], [1, 1, 2], gap=2)
+
+
+def test_the_time_limit_covers_breaking_ties_among_many_moves():
+    gain = np.append(2, np.zeros(7_499))
+    program = camouflage_program(CamouflageProblem(range(7_500), np.ones(7_500), gain, gap=2))
+    program += pulp.lpSum(program.moves) <= 50
+    started = time.process_time()
+    solve_program(program, time_limit=3)
+    assert time.process_time() - started < 10
 
 
 def test_added_rows_match_brute_force():

@@ -40,5 +40,5 @@ def test_a_wrong_answer_is_flagged(monkeypatch, wrong):
     def solve(problem, method):
         return wrong if method == "highs" else solve_camouflage(problem, method)
 
-    monkeypatch.setattr(comparison, "solve_camouflage", solve)
+    monkeypatch.setattr(comparison, "solve", solve)
     assert compare([PROBLEM], ["dp", "highs"]).set_index("method").loc["highs", "disagrees"]

@@ -3,8 +3,8 @@ import tarfile
 import pytest
 
 from advgame import AddLength, AddWords, Synonyms
+from advgame.adversary.problem_files import parse_knapsack
 from benchmarks.camouflage.agreement import agreement
-from benchmarks.camouflage.files import parse_knapsack
 from solvers import Status, solve_camouflage
 
 

@@ -101,7 +101,7 @@ def solve_columns(
     plans = []
     for start in range(0, len(rows), size):
         block = slice(start, start + size)
-        batch, edit = _batch(columns, rows[block], gap[block], budget[block], helpful=True)
+        batch, edit = column_problems(columns, rows[block], gap[block], budget[block], helpful=True)
         solution = solve_batch(batch, method)
         plans.append(Plan.of(solution, rows_of(solution.offsets), edit[solution.chosen]))
     plan = Plan.idle(len(rows))
@@ -130,7 +130,7 @@ def priced_moves(
     return tuple(map(np.concatenate, zip(*parts, strict=True)))
 
 
-def _batch(
+def column_problems(
     columns: Sequence[ColumnOptions],
     rows: Values,
     gap: Floats,
@@ -166,7 +166,9 @@ def _settle(
     """One row's exact answer under the rules, which may call for moves that gain nothing."""
     from advgame.search.additive.ruled import solve_under_rules  # it loads PuLP, which is slow
 
-    batch, edit = _batch(columns, np.array([row]), np.array([gap]), np.array([budget]), False)
+    batch, edit = column_problems(
+        columns, np.array([row]), np.array([gap]), np.array([budget]), False
+    )
     problem, moves = batch.problem(0)
     changes = _changes(columns, row, edit[moves])
     weights = np.array([[rule.weight(*change) for change in changes] for rule in rules], object)

@@ -9,9 +9,10 @@ import numpy as np
 from advgame.core.arrays import CURVES, Floats, Indices, Values
 from advgame.core.instances import Instances, take
 from advgame.scores import Model
-from advgame.search.additive.columns import ColumnOptions, solve_columns
+from advgame.search.additive.columns import ColumnOptions, column_problems, solve_columns
 from advgame.search.additive.sliding import SlidingColumn, solve_sliding
 from advgame.search.base import TOLERANCE, Search
+from advgame.search.statement import Statement, inexact, unlisted
 from advgame.search.unlisted import missing_keys, unlisted_cost
 from advgame.spaces.plan import Plan
 from advgame.spaces.probing import code_values, probe_columns
@@ -148,6 +149,18 @@ class ScoredTable:
         floor = unlisted_cost(batch, rows, search.open_ends)
         plan.withdraw_proof(np.minimum(plan.cost, budget) > floor, floor)
         return plan
+
+    def statement(self, row: int, gap: float, budget: float) -> Statement:
+        search, rows = self.search, np.array([row])
+        if self.sliding:
+            names = [name for name, moves in search.space.moves.items() if moves.between]
+            raise inexact(f"{', '.join(names)} can slide over a range; give a step or values")
+        if search.space.rules:
+            raise inexact("rules across columns are no part of a camouflage problem")
+        if unlisted_cost(self.batch, rows, search.open_ends)[0] < budget:
+            raise unlisted(search.missing_bounds())
+        batch, edit = column_problems(self.options, rows, np.array([gap]), np.array([budget]), True)
+        return Statement(batch.problem(0)[0], np.arange(len(edit)), edit, np.ones_like(edit))
 
     def score_after(self, plan: Plan, edited: Instances) -> Floats:
         if not np.isnan(plan.number).all():

@@ -15,6 +15,7 @@ from advgame.search.additive.misspelling import Misspellings
 from advgame.search.additive.presence import ANY, PresenceSwaps, Tweaks
 from advgame.search.additive.swaps import CountSwaps, Offer
 from advgame.search.lots import LOT_SIZES, MAX_COPIES
+from advgame.search.statement import INTERACTING, Statement, inexact
 from advgame.search.words import WordSearch
 from advgame.spaces.edits import WordEdits
 from advgame.spaces.plan import Plan
@@ -38,6 +39,10 @@ class AdditiveWordSearch(WordSearch):
     def solve(self, batch: WordBatch, rows: Indices, gap: Floats, budget: Floats) -> Plan:
         most = batch.most_misspelt_within(rows, budget) if batch.edits.every.any() else None
         return self.oracle.solve(batch.counts[rows], gap, budget, self.method, most)
+
+    def statement(self, batch: WordBatch, rows: Indices, gap: Floats, budget: Floats) -> Statement:
+        most = batch.most_misspelt_within(rows, budget)
+        return self.oracle.statement(batch.counts[rows], gap, budget, most)
 
 
 class WordOracle:
@@ -117,6 +122,16 @@ class WordOracle:
         plan.update(rows, settled)
         return plan
 
+    def statement(self, counts: Any, gap: Floats, budget: Floats, most: Indices) -> Statement:
+        """The problem of the one row of `counts`."""
+        if self.may_need_highs:
+            raise inexact(INTERACTING)
+        if budget[0] > self._horizon:
+            raise inexact(f"the reward pays for over {MAX_COPIES:,} copies of a word; lower it")
+        offer = self._offer(counts, budget, (), most)
+        problem, numbers = self._batch(counts, gap, budget, offer).problem(0)
+        return Statement(problem, *self._edits_of(numbers, offer))
+
     def _settle(
         self, counts: Any, occurrences: dict[int, int], gap: float, budget: float, most: int
     ) -> Plan:
@@ -146,15 +161,27 @@ class WordOracle:
         """
         budget = np.broadcast_to(np.asarray(budget, np.float64), gap.shape)
         offer = self._offer(counts, budget, tweaks, most)
-        own = Moves(self._first_own_feature + offer.feature, offer.cost, offer.gain)
         # A word whose gain a tweak has settled cannot also be appended for a gain.
         settled = [(r, t.new) for r, row in enumerate(tweaks) for t in row if t.old == ANY]
         if settled and len(self._edit):
             cells = tuple(np.array(settled).T)
             counts = counts + sparse.csr_array((np.ones(len(settled)), cells), counts.shape)
-        batch = CamouflageBatch(gap, budget, self._shared, counts, own, offer.offsets)
-        solution = solve_batch(batch, method)
+        solution = solve_batch(self._batch(counts, gap, budget, offer), method)
         return self._plan(solution, rows_of(solution.offsets), offer, budget)
+
+    def _batch(self, counts: Any, gap: Floats, budget: Floats, offer: Offer) -> CamouflageBatch:
+        own = Moves(self._first_own_feature + offer.feature, offer.cost, offer.gain)
+        return CamouflageBatch(gap, budget, self._shared, counts, own, offer.offsets)
+
+    def _edits_of(self, moves: Indices, offer: Offer) -> tuple[Indices, Indices, Indices]:
+        """For each edit of `moves`: its place in `moves`, its number and how often it is made."""
+        is_own = moves >= len(self._edit)
+        place, edit, times = offer.expand(moves[is_own] - len(self._edit))
+        return (
+            np.append(np.flatnonzero(~is_own), np.flatnonzero(is_own)[place]),
+            np.append(self._edit[moves[~is_own]], edit),
+            np.append(self._times[moves[~is_own]], times),
+        )
 
     def _offer(self, counts: Any, budget: Floats, tweaks: Tweaks, most: Indices | None) -> Offer:
         return self._misspellings.added_to(self._swaps.offer(counts, budget, tweaks), counts, most)
@@ -166,13 +193,8 @@ class WordOracle:
         chosen = solution.chosen
         is_own = chosen >= len(self._edit)
         appended, swapped = chosen[~is_own], chosen[is_own] - len(self._edit)
-        move, edit, times = offer.expand(swapped)
-        plan = Plan.of(
-            solution,
-            np.append(row[~is_own], row[is_own][move]),
-            np.append(self._edit[appended], edit),
-            np.append(self._times[appended], times),
-        )
+        place, edit, times = self._edits_of(chosen, offer)
+        plan = Plan.of(solution, row[place], edit, times)
         plan.withdraw_proof(np.minimum(plan.cost, budget) > self._horizon, self._horizon)
         promised = np.bincount(row[~is_own], self._shared.gain[appended], len(budget))
         return plan, promised + np.bincount(row[is_own], offer.gain[swapped], len(budget))

@@ -11,6 +11,7 @@ from advgame.core.arrays import Flags, Floats, Indices, rows_of
 from advgame.core.instances import Instances, take
 from advgame.scores import Model
 from advgame.search.base import Search
+from advgame.search.statement import Statement, unlisted
 from advgame.search.trees.encoding import Encoding
 from advgame.search.trees.forests import ModelForest, regrouped
 from advgame.search.trees.offers import Offer
@@ -104,6 +105,17 @@ class ScoredTrees:
     def problems(self, rows: Indices, gap: Floats, budget: Floats) -> TreeBatch:
         """The rows' problems, over the moves that are listed."""
         return self._problems(rows, gap, budget, relaxed=False)[0]
+
+    def statement(self, row: int, gap: float, budget: float) -> Statement:
+        search, space = self.search, self.search.space
+        # The relaxation is the problem itself where it supposes no move and drops no rule.
+        problem, edit = self._problems(np.array([row]), np.array([gap]), np.array([budget]), True)
+        is_unsure = any(space.moves[name].least_cost < budget for name in search.unsure)
+        if is_unsure or (edit < 0).any() or set(search.sampled) & space.tied:
+            raise unlisted(search.missing_bounds())
+        is_change = problem.move_state != problem.state[0, problem.move_column]
+        move = np.flatnonzero(is_change & np.isfinite(problem.cost[0]))
+        return Statement(problem, move, edit[move], np.ones_like(move))
 
     def _solve(self, rows: Indices, gap: Floats, budget: Floats) -> Plan:
         """Solve a relaxation, and again with the listed moves where its answer is not allowed."""

@@ -16,6 +16,7 @@ from advgame.core.instances import Instances
 from advgame.scores import Model
 from advgame.scores.words import WordFeatures
 from advgame.search.base import Search
+from advgame.search.statement import INTERACTING, UNLISTED_WORDS, Statement, inexact
 from advgame.search.trees.counts import CountMoves, count_moves
 from advgame.search.trees.forests import ModelForest
 from advgame.spaces.plan import Plan
@@ -126,10 +127,23 @@ class ScoredTreeWords:
         added = np.maximum(self.moves.low - counts, 0) - (first >= 0)
         return counts, first, added, np.maximum(counts - self.moves.high, 0)
 
-    def _solve(self, rows: Indices, gap: Floats, budget: Floats) -> Plan:
-        search, problems = self.search, self.problems(rows, gap, budget)
-        solution = solve_trees(problems, search.method)
-        row, move = rows_of(solution.offsets), solution.chosen
+    def statement(self, row: int, gap: float, budget: float) -> Statement:
+        if self.search.is_slow_when_rich:
+            raise inexact(INTERACTING)
+        if not self.search.space.complete:
+            raise inexact(UNLISTED_WORDS)
+        rows = np.array([row])
+        problem = self.problems(rows, np.array([gap]), np.array([budget]))
+        move = np.flatnonzero(np.isfinite(problem.cost[0]))
+        place, edit, times, _ = self._edits_of(rows, np.zeros_like(move), move)
+        return Statement(problem, move[place], edit, times)
+
+    def _edits_of(
+        self, rows: Indices, row: Indices, move: Indices
+    ) -> tuple[Indices, Indices, Indices, Flags]:
+        """For each edit of `move[i]` in `rows[row[i]]`: that i, its number and how often it is
+        made. Then whether each move misspells."""
+        search = self.search
         _, first, added, removed = (each[row, move] for each in self._steps(rows))
         word, misspelt = self.moves.word[move], np.zeros(len(row), np.bool_)
         if search.misspells:
@@ -138,7 +152,15 @@ class ScoredTreeWords:
         removal = np.where(misspelt, search.misspelling[word], search.removal[word])
         edit = np.concatenate([first, search.again[word], removal])
         times = np.concatenate([1.0 * (first >= 0), added, removed])
-        plan = Plan.of(solution, np.tile(row, 3)[times > 0], edit[times > 0], times[times > 0])
+        place, made = np.tile(np.arange(len(move)), 3), times > 0
+        return place[made], edit[made], times[made].astype(np.int64), misspelt
+
+    def _solve(self, rows: Indices, gap: Floats, budget: Floats) -> Plan:
+        search, problems = self.search, self.problems(rows, gap, budget)
+        solution = solve_trees(problems, search.method)
+        row, move = rows_of(solution.offsets), solution.chosen
+        place, edit, times, misspelt = self._edits_of(rows, row, move)
+        plan = Plan.of(solution, row[place], edit, times)
         most = problems.limit[0] if search.misspells else np.zeros(len(rows))
         broken = np.bincount(row[misspelt], minlength=len(rows)) > most
         if len(search.coupled) or broken.any():

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from benchmarks.camouflage.families import FAMILIES, generate
 from formulations import CamouflageBatch, CamouflageProblem, Moves, total_cost
 from solvers import Status, solve_batch, solve_camouflage
+from solvers.benchmark.families import FAMILIES, generate
 from tests.solvers.batches import random_batch
 from tests.solvers.brute_force import brute_force, is_camouflage
 from tests.solvers.reference import reference

@@ -5,11 +5,13 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from importlib.util import find_spec
+from typing import Any
 
 import numpy as np
 import pulp
 
 from formulations import CamouflageProblem, camouflage_program
+from formulations.validation import Floats
 from solvers.highs import run_highs
 
 # OR-Tools takes integers, so real numbers are rounded to about this many parts of the largest.
@@ -36,7 +38,8 @@ def highs(problem: CamouflageProblem, time_limit: float) -> PeerAnswer:
     stats = run_highs(program, time_limit=time_limit)
     chosen = [index for index, move in enumerate(program.moves) if (move.varValue or 0) > 0.5]
     is_optimal = stats.status == pulp.LpSolveStatus.Optimal
-    return PeerAnswer(chosen, is_optimal, program.solverModel.getRunTime())
+    model: Any = program.solverModel
+    return PeerAnswer(chosen, is_optimal, model.getRunTime())
 
 
 def cp_sat(problem: CamouflageProblem, time_limit: float) -> PeerAnswer:
@@ -92,7 +95,7 @@ def _in_integers(problem: CamouflageProblem) -> tuple[list[int], list[int], int]
     )
 
 
-def _scale(values: np.ndarray) -> float:
+def _scale(values: Floats) -> float:
     if (values == np.rint(values)).all() and values.max() <= _RESOLUTION:
         return 1.0
     return 2.0 ** math.floor(math.log2(_RESOLUTION / values.max()))

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from formulations import CamouflageProblem
 from formulations.validation import Floats
@@ -12,7 +13,7 @@ MOVES_PER_FEATURE = 10
 _SPREAD = LARGEST_GAIN // 10
 
 # Each family prices the moves, given their gains.
-_COSTS: dict[str, Callable[[np.random.Generator, Floats], Floats]] = {
+_COSTS: dict[str, Callable[[np.random.Generator, Floats], ArrayLike]] = {
     "uncorrelated": lambda rng, gain: rng.integers(1, LARGEST_GAIN + 1, len(gain)),
     "weakly correlated": lambda rng, gain: np.maximum(
         gain + rng.integers(-_SPREAD, _SPREAD + 1, len(gain)), 1

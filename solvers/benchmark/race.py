@@ -3,12 +3,16 @@
 import math
 import time
 from collections.abc import Iterator
+from typing import Any
 
-from benchmarks.camouflage.peers import Peer
 from formulations import CamouflageProblem, total_cost
-from solvers import Solution, Status, solve_camouflage
+from solvers.benchmark.peers import Peer
+from solvers.camouflage import solve_camouflage
 from solvers.discretized import MAX_CELLS
 from solvers.presolve import presolve
+from solvers.problems import is_valid
+from solvers.solution import Solution
+from solvers.status import Status
 
 GRID_STEPS = (100, 1_000, 10_000, 100_000)
 _QUICK_SECONDS = 0.05
@@ -16,15 +20,19 @@ _QUICK_RUNS = 5
 # Peers solve real-valued problems after rounding, or to a tolerance.
 _PEER_TOLERANCE = 1e-6
 
+type Record = dict[str, Any]
 
-def race(problem: CamouflageProblem, peers: dict[str, Peer], time_limit: float) -> Iterator[dict]:
+
+def race(problem: CamouflageProblem, peers: dict[str, Peer], time_limit: float) -> Iterator[Record]:
     """One record per solver: `solver`, `seconds`, `cost`, `error` (relative) and `solved`."""
     optimum, seconds = _time_ours(problem, "dp")
     is_proved = optimum.status in (Status.OPTIMAL, Status.INFEASIBLE)
 
-    def record(solver: str, seconds: float, cost: float, claims_optimum: bool) -> dict:
+    def record(solver: str, seconds: float, cost: float, claims_optimum: bool) -> Record:
         if cost < optimum.lower_bound:
-            raise SystemExit(f"{solver} found cost {cost}, under dp's bound {optimum.lower_bound}")
+            raise RuntimeError(
+                f"{solver} found cost {cost}, under dp's bound {optimum.lower_bound}"
+            )
         excess = 0.0 if cost == optimum.cost else cost - optimum.cost
         error = excess / (optimum.cost or 1.0)
         solved = claims_optimum and error <= _PEER_TOLERANCE
@@ -47,23 +55,21 @@ def race(problem: CamouflageProblem, peers: dict[str, Peer], time_limit: float) 
             continue
         seconds = answer.seconds
         if seconds < _QUICK_SECONDS:
-            seconds = min(peer(presolved, time_limit).seconds for _ in range(_QUICK_RUNS))
-        is_valid = presolved.accepts(answer.chosen)
-        cost = total_cost(presolved.cost[answer.chosen].tolist()) if is_valid else math.inf
+            again = (peer(presolved, time_limit) for _ in range(_QUICK_RUNS))
+            seconds = min(each.seconds for each in again if each)
+        passes = presolved.accepts(answer.chosen)
+        cost = total_cost(presolved.cost[answer.chosen].tolist()) if passes else math.inf
         yield record(name, seconds, cost, answer.is_optimal)
 
 
 def _time_ours(problem: CamouflageProblem, method: str, **options: float) -> tuple[Solution, float]:
     """The checked solution, and the time to build the problem from arrays and solve it."""
     arguments = problem.feature, problem.cost, problem.gain, problem.gap, problem.budget
-    times = []
+    times: list[float] = []
     while len(times) < _QUICK_RUNS and sum(times) < _QUICK_RUNS * _QUICK_SECONDS:
         started = time.perf_counter()
         solution = solve_camouflage(CamouflageProblem(*arguments), method, **options)
         times.append(time.perf_counter() - started)
-    if solution.cost < math.inf and not (
-        problem.accepts(solution.chosen)
-        and solution.cost == total_cost(problem.cost[solution.chosen].tolist())
-    ):
-        raise SystemExit(f"{method} gave a wrong answer to {problem}")
+    if not is_valid(problem, solution):
+        raise RuntimeError(f"{method} gave a wrong answer to {problem}")
     return solution, min(times)

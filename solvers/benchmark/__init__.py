@@ -1,0 +1,1 @@
+"""The solvers against their peers, on seeded problems."""
