@@ -153,7 +153,7 @@ class ScoredTreeWords:
         edit = np.concatenate([first, search.again[word], removal])
         times = np.concatenate([1.0 * (first >= 0), added, removed])
         place, made = np.tile(np.arange(len(move)), 3), times > 0
-        return place[made], edit[made], times[made].astype(np.int64), misspelt
+        return place[made], edit[made].astype(np.int64), times[made].astype(np.int64), misspelt
 
     def _solve(self, rows: Indices, gap: Floats, budget: Floats) -> Plan:
         search, problems = self.search, self.problems(rows, gap, budget)
