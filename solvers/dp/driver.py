@@ -59,19 +59,20 @@ def _solve(
     own_moves = (batch.own.feature, batch.own.cost, batch.own.gain)
     options = len(batch.shared) + most_own
 
-    shared_room, allowance, columns = _FIRST_SHARED_MOVES, _FIRST_ALLOWANCE + 16 * most_own, 0
-    pieces = [np.zeros(0, np.int64)]
-    row, need, counted = 0, NEEDS_CHOICES, -1
+    allowance = usual = min(_FIRST_ALLOWANCE + 16 * most_own, max_states)
+    shared_room, columns, pieces = _FIRST_SHARED_MOVES, 0, [np.zeros(0, np.int64)]
+    row, need, sized_for = 0, NEEDS_CHOICES, 0
     while row < count:
-        if need != DONE:
-            allowance = min(allowance, max_states)
-            room = min(most_own + shared_room, options)
+        if need != DONE or allowance != sized_for:
+            room, sized_for = min(most_own + shared_room, options), allowance
             space = new_workspace(room, options, allowance, max_states, columns)
         chosen = np.empty(len(space.choices) + min(32 * count, 2**20), np.int64)
+        # A hard row runs alone, so that no answer depends on the rows before it.
+        some = rows if allowance == usual else rows._replace(gap=rows.gap[: row + 1])
         is_last_try = allowance == max_states
         call = partial(
             solve_rows,
-            *(space, shared, own, own_moves, rows, row, is_greedy, is_last_try, answers, chosen),
+            *(space, shared, own, own_moves, some, row, is_greedy, is_last_try, answers, chosen),
         )
         start = row
         if allowance > _LONG_ALLOWANCE:
@@ -79,29 +80,39 @@ def _solve(
         else:
             row, need = call()
         pieces.append(chosen[: answers.offsets[row] - answers.offsets[start]].copy())
-        if need == NEEDS_CHOICES:
+        if need == DONE:
+            allowance = usual
+        elif need == NEEDS_CHOICES:
             shared_room *= _GROWTH
-        elif need == NEEDS_STATES:
-            allowance *= _GROWTH
         elif need == NEEDS_COLUMNS:
             columns = int(space.frame["gain_end"][0])
-        if need == NEEDS_STATES and may_count and row > counted:
-            counted, (problem, numbers) = row, batch.problem(row)
-            solve = partial(_solve_relaxation, max_states=min(allowance, max_states))
-            if found := solve_by_counting(problem, solve):
-                pieces.append(numbers[found.chosen])
-                answers.status[row] = list(Status).index(Status.OPTIMAL)
-                answers.cost[row] = answers.lower_bound[row] = found.cost
-                answers.offsets[row + 1] = answers.offsets[row] + len(found.chosen)
+        elif need == NEEDS_STATES:
+            more = min(allowance * _GROWTH, max_states)
+            if may_count and allowance == usual and _count(batch, row, more, answers, pieces):
                 row += 1
+            else:
+                allowance = more
     status, chosen = STATUS_NAMES[answers.status], np.concatenate(pieces)
     if len(batch.shared) and len(batch.own):
         _check_one_move_per_feature(batch, chosen, answers.offsets)
     return BatchSolution(status, answers.cost, answers.lower_bound, chosen, answers.offsets)
 
 
-def _solve_relaxation(problem: CamouflageProblem, max_states: int) -> Solution:
-    return _solve(CamouflageBatch.of(problem), max_states, is_greedy=False, may_count=False)[0]
+def _count(
+    batch: CamouflageBatch, row: int, max_states: int, answers: Answers, pieces: list[Integers]
+) -> bool:
+    """Answer `row` by `counting`, if that settles it."""
+
+    def solve(relaxed: CamouflageProblem) -> Solution:
+        return _solve(CamouflageBatch.of(relaxed), max_states, is_greedy=False, may_count=False)[0]
+
+    problem, numbers = batch.problem(row)
+    if found := solve_by_counting(problem, solve):
+        pieces.append(numbers[found.chosen])
+        answers.status[row] = list(Status).index(Status.OPTIMAL)
+        answers.cost[row] = answers.lower_bound[row] = found.cost
+        answers.offsets[row + 1] = answers.offsets[row] + len(found.chosen)
+    return found is not None
 
 
 def _check_one_move_per_feature(
