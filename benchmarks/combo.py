@@ -8,6 +8,7 @@ included. Give the path of `combo.c` to time it. Without one, `dp` runs alone.
 import argparse
 import ctypes
 import itertools
+import multiprocessing
 import re
 import subprocess
 import tempfile
@@ -25,6 +26,7 @@ from solvers import solve_camouflage
 
 ITEM = np.dtype([("profit", "i8"), ("weight", "i8"), ("packed", "i4"), ("index", "i8")], align=True)
 MOST_STATES = 30_000_000  # COMBO ends the process when it needs more
+MOST_SECONDS = 3
 
 
 def families(rng, items, top):
@@ -67,10 +69,23 @@ def compiled(source, folder):
     copy.write_text(text, "latin-1")
     flags = ["-O3", "-shared", "-fPIC", "-w", "-DNDEBUG", f"-I{source.parent}"]
     subprocess.run(["cc", *flags, copy, "-lm", "-o", library], check=True)
+    return library
+
+
+def time_combo(library, knapsack):
     combo = ctypes.CDLL(library).combo
     combo.restype = ctypes.c_long
     combo.argtypes = [ctypes.c_void_p] * 2 + [ctypes.c_long] * 3 + [ctypes.c_int] * 2
-    return combo
+    return timed(partial(by_combo, combo, *knapsack))
+
+
+def time_combo_apart(library, knapsack):
+    """In a process of its own, because COMBO has no time limit. NaN if it does not finish."""
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        try:
+            return pool.apply_async(time_combo, (library, knapsack)).get(MOST_SECONDS)
+        except multiprocessing.TimeoutError:
+            return np.nan, np.nan
 
 
 def timed(solve):
@@ -92,8 +107,8 @@ def measure(combo, seed, draws):
             ours, seconds = timed(partial(by_dp, *knapsack))
             row = {"family": family, "items": items, "range": top, "dp": seconds}
             if combo:
-                theirs, row["combo"] = timed(partial(by_combo, combo, *knapsack))
-                if not np.isnan(ours) and ours != theirs:
+                theirs, row["combo"] = time_combo_apart(combo, knapsack)
+                if abs(ours - theirs) > 0:
                     raise RuntimeError(f"dp finds {ours} and COMBO {theirs} for {row}")
             yield row | {"unsolved": np.isnan(ours)}
 
@@ -112,8 +127,10 @@ def main():
     print("Milliseconds for dp", (1000 * rows.pivot_table("dp", **columns)).round(2), sep="\n")
     if combo:
         rows["speed"] = rows["combo"] / rows["dp"]
-        print("Its speed over COMBO's", rows.pivot_table("speed", **columns).round(3), sep="\n")
-        print(f"Geometric mean: {gmean(rows['speed']):.2f}")
+        both = rows[~rows["unsolved"]].dropna()
+        print("Its speed over COMBO's", both.pivot_table("speed", **columns).round(3), sep="\n")
+        print(f"Geometric mean, on the {len(both)} that both solve: {gmean(both['speed']):.2f}")
+        print(f"COMBO leaves {rows['combo'].isna().sum()} unsolved")
     print(f"Unsolved: {rows['unsolved'].sum()} of {len(rows)}")
     print(rows[rows["unsolved"]].to_string(index=False) if rows["unsolved"].any() else "", end="")
 

@@ -1,4 +1,5 @@
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -11,3 +12,9 @@ def data():
     if not folder or not Path(folder).is_dir():
         pytest.skip("set ADVGAME_DATA to the folder of public data sets")
     return Path(folder).resolve()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def ctrl_c_interrupts():
+    # A shell's background jobs start with the signal ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -29,10 +29,7 @@ def test_workers_give_identical_answers(backend, method):
 
 
 @pytest.mark.parametrize("method", ["dp", "highs"])
-def test_ctrl_c_stops_a_solve_that_would_take_minutes(method, request):
-    # A shell's background jobs start with the signal ignored.
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)
-    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
+def test_ctrl_c_stops_a_solve_that_would_take_minutes(method):
     solve_batch(random_batch(0, features=3), method)
     gain = np.random.default_rng(0).uniform(1, 2, 80)
     batch = CamouflageBatch([60] * 500, shared=Moves(range(80), gain, gain))
