@@ -51,10 +51,16 @@ def families(rng, items, top):
 
 
 def by_dp(profit, weight, capacity):
-    """The most profit, or NaN if it is not proved. A move leaves one item out."""
+    """A move leaves one item out."""
     problem = CamouflageProblem(np.arange(len(profit)), profit, weight, weight.sum() - capacity)
-    solution = solve_camouflage(problem)
-    return profit.sum() - solution.cost if solution.status == "optimal" else np.nan
+    return solve_camouflage(problem)
+
+
+def checked_profit(solution, profit, weight, capacity):
+    """What the packed items are worth, or NaN if that is not proved the most."""
+    if np.delete(weight, solution.chosen).sum() > capacity:
+        raise RuntimeError("dp overfills the knapsack")
+    return np.delete(profit, solution.chosen).sum() if solution.status == "optimal" else np.nan
 
 
 def by_combo(combo, profit, weight, capacity):
@@ -104,11 +110,13 @@ def measure(combo, seed, draws):
     for items, top, _ in track(cases, "Cases"):
         for family, (profit, weight) in families(rng, items, top).items():
             knapsack = profit, weight, int(rng.uniform(0.1, 0.9) * weight.sum())
-            ours, seconds = timed(partial(by_dp, *knapsack))
+            solution, seconds = timed(partial(by_dp, *knapsack))
+            ours = checked_profit(solution, *knapsack)
             row = {"family": family, "items": items, "range": top, "dp": seconds}
             if combo:
                 theirs, row["combo"] = time_combo_apart(combo, knapsack)
-                if abs(ours - theirs) > 0:
+                row["combo_short"] = theirs < ours
+                if ours < theirs:
                     raise RuntimeError(f"dp finds {ours} and COMBO {theirs} for {row}")
             yield row | {"unsolved": np.isnan(ours)}
 
@@ -131,6 +139,7 @@ def main():
         print("Its speed over COMBO's", both.pivot_table("speed", **columns).round(3), sep="\n")
         print(f"Geometric mean, on the {len(both)} that both solve: {gmean(both['speed']):.2f}")
         print(f"COMBO leaves {rows['combo'].isna().sum()} unsolved")
+        print(f"It returns less than dp's checked packing on {rows['combo_short'].sum()}")
     print(f"Unsolved: {rows['unsolved'].sum()} of {len(rows)}")
     print(rows[rows["unsolved"]].to_string(index=False) if rows["unsolved"].any() else "", end="")
 
