@@ -18,7 +18,7 @@ from solvers.status import Status
 
 MAX_STATES = 100_000_000
 
-_FIRST_ALLOWANCE = 2**17
+_FIRST_ALLOWANCE = 2**19
 _FIRST_SHARED_MOVES = 2**12
 _GROWTH = 16
 # A row that may examine more states than this could keep Ctrl-C waiting.
