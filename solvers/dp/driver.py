@@ -9,12 +9,11 @@ from formulations import CamouflageBatch, CamouflageProblem, Moves
 from formulations.validation import Integers
 from solvers.dp.counting import solve_by_counting
 from solvers.dp.menu import Menu, empty_menu
-from solvers.dp.rows import STATUS_NAMES, Answers, Rows, solve_rows, write_shared_menu
+from solvers.dp.rows import OPTIMAL, STATUS_NAMES, Answers, Rows, solve_rows, write_shared_menu
 from solvers.dp.sorting import SORTER_ROWS
 from solvers.dp.workspace import DONE, NEEDS_CHOICES, NEEDS_COLUMNS, NEEDS_STATES, new_workspace
 from solvers.interrupt import run_interruptibly
 from solvers.solution import BatchSolution, Solution
-from solvers.status import Status
 
 MAX_STATES = 100_000_000
 
@@ -109,7 +108,7 @@ def _count(
     problem, numbers = batch.problem(row)
     if found := solve_by_counting(problem, solve):
         pieces.append(numbers[found.chosen])
-        answers.status[row] = list(Status).index(Status.OPTIMAL)
+        answers.status[row] = OPTIMAL
         answers.cost[row] = answers.lower_bound[row] = found.cost
         answers.offsets[row + 1] = answers.offsets[row] + len(found.chosen)
     return found is not None

@@ -22,7 +22,7 @@ from solvers.jit import kernel, subkernel
 from solvers.status import Status
 
 STATUS_NAMES = np.array([status.value for status in Status])
-_OPTIMAL, _FEASIBLE, _INFEASIBLE, _UNKNOWN = range(len(Status))
+OPTIMAL, FEASIBLE, INFEASIBLE, UNKNOWN = range(len(Status))
 _ABOVE_ANY_COST = 2**61
 _RELIABLE_UNIT = 2**32
 # Python sees Ctrl-C between calls, so a call returns after about this many states and moves.
@@ -77,7 +77,7 @@ def solve_rows(
             return row, DONE
         answers.offsets[row + 1] = answers.offsets[row]
         if rows.gap[row] <= 0:
-            answers.status[row], answers.cost[row], answers.lower_bound[row] = _OPTIMAL, 0.0, 0.0
+            answers.status[row], answers.cost[row], answers.lower_bound[row] = OPTIMAL, 0.0, 0.0
             continue
 
         budget = _nearest_decimal(rows.budget[row])
@@ -93,7 +93,7 @@ def solve_rows(
         outcome = _optimise(space, shared, own, blocked, rows.gap[row], budget, unit, is_greedy)
         work += frame.work + frame.choices_end + stop - first
 
-        status, cost, bound = _INFEASIBLE, math.inf, math.inf
+        status, cost, bound = INFEASIBLE, math.inf, math.inf
         if outcome == DONE or (outcome == NEEDS_STATES and is_last_try):
             status, cost, bound = _verdict(space, budget, unit)
             if cost < math.inf:
@@ -187,10 +187,10 @@ def _verdict(space: Workspace, budget: float, unit: tuple[int, int]) -> tuple[in
     if best_is_under(table, frame, budget):
         cost = cost_as_float(table, BEST, frame.cost_exponent, limb_ends(frame))
         if frame.is_proved:
-            return _OPTIMAL, cost, cost
-        return _FEASIBLE, cost, lower_bound(table, frame, unit)
+            return OPTIMAL, cost, cost
+        return FEASIBLE, cost, lower_bound(table, frame, unit)
     bound = math.inf if frame.is_proved else lower_bound(table, frame, unit)
-    return (_UNKNOWN, math.inf, bound) if bound < budget else (_INFEASIBLE, math.inf, math.inf)
+    return (UNKNOWN, math.inf, bound) if bound < budget else (INFEASIBLE, math.inf, math.inf)
 
 
 @subkernel
