@@ -73,10 +73,15 @@ def load_problems(path: str | os.PathLike[str]) -> list[RowProblem]:
 
 def parse_knapsack(text: str) -> CamouflageProblem:
     """Read "n capacity", then n lines of "profit weight". A move leaves one item out."""
-    if len(words := text.split()) < 2 or not words[0].isdecimal():
+    lines = [line.split() for line in text.splitlines() if line.strip()]
+    if not lines or len(lines[0]) != 2 or not lines[0][0].isdecimal():
         raise ValueError("a knapsack starts with a line `n capacity`")
-    count, capacity, *numbers = words
-    profits, weights = numbers[: 2 * int(count) : 2], numbers[1 : 2 * int(count) : 2]
+    count, capacity = lines[0]
+    items = lines[1 : int(count) + 1]
+    for number, item in enumerate(items, 1):
+        if len(item) != 2:
+            raise ValueError(f"item {number} is not a line `profit weight`")
+    profits, weights = [item[0] for item in items], [item[1] for item in items]
     if len(weights) < int(count):
         raise ValueError(f"it announces {count} items but lists {len(weights)}")
     # Weights are decimals, so they are made whole before floats compare them exactly.

@@ -113,3 +113,9 @@ def test_another_version_and_arrays_that_do_not_fit_are_refused(tmp_path):
         np.savez(path, **arrays | change)
         with pytest.raises(ValueError, match=message):
             load_problems(path)
+
+
+def test_a_knapsack_with_a_column_of_item_numbers_is_refused(tmp_path):
+    (path := tmp_path / "numbered.txt").write_text("3 10\n1 5 4\n2 6 5\n3 7 6\n")
+    with pytest.raises(ValueError, match="item 1 is not a line `profit weight`"):
+        load_problems(path)
