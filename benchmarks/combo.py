@@ -12,7 +12,6 @@ import multiprocessing
 import re
 import subprocess
 import tempfile
-import time
 from functools import partial
 from pathlib import Path
 
@@ -23,6 +22,7 @@ from scipy.stats import gmean
 from advgame.core.progress import track
 from formulations import CamouflageProblem
 from solvers import solve_camouflage
+from solvers.benchmark.race import fastest
 
 ITEM = np.dtype([("profit", "i8"), ("weight", "i8"), ("packed", "i4"), ("index", "i8")], align=True)
 MOST_STATES = 30_000_000  # COMBO ends the process when it needs more
@@ -82,7 +82,7 @@ def time_combo(library, knapsack):
     combo = ctypes.CDLL(library).combo
     combo.restype = ctypes.c_long
     combo.argtypes = [ctypes.c_void_p] * 2 + [ctypes.c_long] * 3 + [ctypes.c_int] * 2
-    return timed(partial(by_combo, combo, *knapsack))
+    return fastest(partial(by_combo, combo, *knapsack))
 
 
 def time_combo_apart(library, knapsack):
@@ -94,23 +94,13 @@ def time_combo_apart(library, knapsack):
             return np.nan, np.nan
 
 
-def timed(solve):
-    """The answer, and the least time of up to five runs."""
-    times = []
-    while len(times) < 5 and sum(times) < 0.2:
-        start = time.perf_counter()
-        answer = solve()
-        times.append(time.perf_counter() - start)
-    return answer, min(times)
-
-
 def measure(combo, seed, draws):
     rng = np.random.default_rng(seed)
     cases = list(itertools.product([1000, 10_000], [10**3, 10**6], range(draws)))
     for items, top, _ in track(cases, "Cases"):
         for family, (profit, weight) in families(rng, items, top).items():
             knapsack = profit, weight, int(rng.uniform(0.1, 0.9) * weight.sum())
-            solution, seconds = timed(partial(by_dp, *knapsack))
+            solution, seconds = fastest(partial(by_dp, *knapsack))
             ours = checked_profit(solution, *knapsack)
             row = {"family": family, "items": items, "range": top, "dp": seconds}
             if combo:
@@ -127,7 +117,6 @@ def main():
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--draws", type=int, default=2, help="knapsacks of each kind")
     arguments = parser.parse_args()
-    by_dp(np.array([1, 2]), np.array([2, 3]), 3)
     with tempfile.TemporaryDirectory() as folder:
         combo = arguments.combo and compiled(arguments.combo, Path(folder))
         rows = pd.DataFrame(measure(combo, arguments.seed, arguments.draws))

@@ -73,11 +73,20 @@ class CamouflageBatch:
             f"{len(self.own)} own moves)"
         )
 
+    def row(self, row: int) -> tuple["CamouflageBatch", Integers]:
+        """Row `row` as a batch of its own, and this batch's number for each of its moves."""
+        own = np.arange(self.offsets[row], self.offsets[row + 1])
+        moves = Moves(self.own.feature[own], self.own.cost[own], self.own.gain[own])
+        gap, budget = self.gap[[row]], self.budget[[row]]
+        alone = CamouflageBatch(gap, budget, self.shared, own=moves, offsets=[0, len(own)])
+        alone.blocked_features = self._blocked(row)
+        alone.blocked_offsets = np.array([0, len(alone.blocked_features)])
+        return alone, np.append(np.arange(len(self.shared)), len(self.shared) + own)
+
     def problem(self, row: int) -> tuple[CamouflageProblem, Integers]:
         """Row `row` as a problem of its own, and the batch's number for each of its moves."""
         row = range(len(self))[row]
-        blocked = self.blocked_features[self.blocked_offsets[row] : self.blocked_offsets[row + 1]]
-        shared = np.flatnonzero(~np.isin(self.shared.feature, blocked))
+        shared = np.flatnonzero(~np.isin(self.shared.feature, self._blocked(row)))
         own = np.arange(self.offsets[row], self.offsets[row + 1])
         problem = CamouflageProblem(
             np.concatenate([self.shared.feature[shared], self.own.feature[own]]),
@@ -87,6 +96,9 @@ class CamouflageBatch:
             self.budget[row],
         )
         return problem, np.concatenate([shared, len(self.shared) + own])
+
+    def _blocked(self, row: int) -> Integers:
+        return self.blocked_features[self.blocked_offsets[row] : self.blocked_offsets[row + 1]]
 
 
 def _checked_offsets(offsets: ArrayLike | None, rows: int, moves: int) -> Integers:

@@ -2,13 +2,14 @@
 
 import math
 from fractions import Fraction
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from formulations.costs import exact_cost
 from formulations.validation import (
+    Floats,
     Integers,
     checked_budgets,
     checked_costs,
@@ -69,7 +70,19 @@ class CamouflageProblem(Moves):
     ) -> None:
         super().__init__(feature, cost, gain)
         self.gap = checked_scores("gap", [gap]).item()
-        self.budget = checked_budgets("budget", [budget]).item()
+        self.budget = budget if budget is math.inf else checked_budgets("budget", [budget]).item()
+
+    @classmethod
+    def unchecked(
+        cls, feature: Integers, cost: Floats, gain: Floats, gap: float, budget: float = math.inf
+    ) -> Self:
+        """For a solver's own valid arrays, which take longer to check than to solve."""
+        problem = cls.__new__(cls)
+        for array in (feature, cost, gain):
+            array.setflags(write=False)
+        problem.feature, problem.cost, problem.gain = feature, cost, gain
+        problem.gap, problem.budget = gap, budget
+        return problem
 
     def accepts(self, chosen: ArrayLike) -> bool:
         """Whether the moves with the indices `chosen` are a camouflage, in exact arithmetic."""

@@ -1,5 +1,6 @@
 """Turn a caller's numbers into flat, read-only arrays, or say what is wrong with them."""
 
+import math
 from typing import Any, NoReturn
 
 import numpy as np
@@ -20,7 +21,7 @@ def flat_floats(name: str, values: ArrayLike) -> Floats:
         raise ValueError(f"{name} must hold numbers: {error}") from None
     if array.ndim != 1:
         raise ValueError(f"{name} must be one-dimensional, but has shape {array.shape}")
-    array.flags.writeable = False
+    array.setflags(write=False)
     return array
 
 
@@ -33,16 +34,16 @@ def checked_indices(name: str, values: ArrayLike) -> Integers:
         if not whole.all():
             _refuse(name, "be integers", given, whole)
     array = given.astype(np.int64)
-    if array.min(initial=0) < 0:
+    if _least(array) < 0:
         _refuse(name, "not be negative", array, array >= 0)
-    array.flags.writeable = False
+    array.setflags(write=False)
     return array
 
 
 def checked_scores(name: str, values: ArrayLike) -> Floats:
     """Gains or gaps: finite and of either sign."""
     array = flat_floats(name, values)
-    if not np.abs(array).max(initial=0) <= LARGEST:
+    if not (_least(array) >= -LARGEST and _most(array) <= LARGEST):
         rule = f"be finite (no NaN or infinity) and at most {LARGEST:g} in size"
         _refuse(name, rule, array, np.abs(array) <= LARGEST)
     return array
@@ -51,19 +52,29 @@ def checked_scores(name: str, values: ArrayLike) -> Floats:
 def checked_budgets(name: str, values: ArrayLike) -> Floats:
     """Amounts to spend: not negative, and possibly infinite."""
     array = flat_floats(name, values)
-    if not array.min(initial=0) >= 0:
+    if not _least(array) >= 0:
         _refuse(name, "not be negative or NaN", array, array >= 0)
     return array
 
 
 def checked_costs(name: str, values: ArrayLike) -> Floats:
     """Prices: zero, or positive and finite."""
-    array = checked_budgets(name, values)
-    if array.max(initial=0) > LARGEST or array.min(initial=1) < SMALLEST_COST:
+    array = flat_floats(name, values)
+    if not (_least(array) >= SMALLEST_COST and _most(array) <= LARGEST):
+        checked_budgets(name, array)
         allowed = (array == 0) | ((array >= SMALLEST_COST) & (array <= LARGEST))
         if not allowed.all():
             _refuse(name, f"be finite: 0, or from {SMALLEST_COST:g} to {LARGEST:g}", array, allowed)
     return array
+
+
+def _least(array: NDArray[Any]) -> float:
+    """The least entry, or NaN if one is. On a short array `argmin` is far quicker than `min`."""
+    return array.item(array.argmin()) if len(array) else math.inf
+
+
+def _most(array: NDArray[Any]) -> float:
+    return array.item(array.argmax()) if len(array) else -math.inf
 
 
 def _refuse(name: str, rule: str, array: NDArray[Any], allowed: NDArray[np.bool_]) -> NoReturn:

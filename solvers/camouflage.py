@@ -10,13 +10,15 @@ from solvers.solution import BatchSolution, Solution
 
 # Named rather than imported, so that one method does not load the others' libraries.
 _SOLVERS = {
-    "dp": "solvers.dp.driver:solve_by_dp",
+    "dp": "solvers.dp.methods:solve_by_dp",
     "highs": "solvers.checked:solve_by_highs",
     "discretized": "solvers.discretized:solve_discretized",
-    "greedy": "solvers.dp.driver:solve_greedily",
+    "greedy": "solvers.dp.methods:solve_greedily",
 }
+_ONE_BY_DP = "solvers.dp.methods:solve_one_by_dp"
 METHODS = tuple(_SOLVERS)
 EXACT_METHODS = ("dp", "highs")
+_named = cache(resolve_name)
 
 
 def solve_batch(batch: CamouflageBatch, method: str = "dp", **options: Any) -> BatchSolution:
@@ -27,14 +29,7 @@ def solve_batch(batch: CamouflageBatch, method: str = "dp", **options: Any) -> B
     >>> solve_batch(CamouflageBatch(gap=[2.5, 4.0, 7.0], shared=words)).cost
     array([ 1.,  2., inf])
     """
-    if method not in METHODS:
-        raise ValueError(f"method must be one of {', '.join(METHODS)}, not {method!r}")
-    solver = _solver(method)
-    known = solver.__kwdefaults__ or {}
-    if unknown := options.keys() - known.keys():
-        takes = ", ".join(known) or "no options"
-        raise ValueError(f"method {method!r} takes {takes}, not {', '.join(sorted(unknown))}")
-    return solver(batch, **options)
+    return _solver(method, options)(batch, **options)
 
 
 def solve_camouflage(problem: CamouflageProblem, method: str = "dp", **options: Any) -> Solution:
@@ -46,8 +41,9 @@ def solve_camouflage(problem: CamouflageProblem, method: str = "dp", **options: 
     Parameters
     ----------
     method : str
-        "dp" (option `max_states`) and "highs" (`time_limit`, `presolve`, `canonical`) are exact.
-        "discretized" (`precision`) and "greedy" may overpay, but always close the gap.
+        "dp" (options `max_states`, `time_limit`) and "highs" (`time_limit`, `presolve`,
+        `canonical`) are exact. "discretized" (`precision`) and "greedy" may overpay, but always
+        close the gap.
 
     >>> problem = CamouflageProblem(feature=[0, 0, 1], cost=[1, 3, 2], gain=[0.5, 2, 1], gap=1.5)
     >>> solution = solve_camouflage(problem)
@@ -59,9 +55,19 @@ def solve_camouflage(problem: CamouflageProblem, method: str = "dp", **options: 
             f"problem must be a CamouflageProblem, not a {type(problem).__name__}; "
             "use solve_program for a program and solve_batch for a batch"
         )
-    return solve_batch(CamouflageBatch.of(problem), method, **options)[0]
+    solver = _solver(method, options)
+    if method == "dp":
+        return cast(Solution, _named(_ONE_BY_DP)(problem, **options))
+    return solver(CamouflageBatch.of(problem), **options)[0]
 
 
-@cache
-def _solver(method: str) -> Callable[..., BatchSolution]:
-    return cast(Callable[..., BatchSolution], resolve_name(_SOLVERS[method]))
+def _solver(method: str, options: dict[str, Any]) -> Callable[..., BatchSolution]:
+    """The batch solver of this name, once it is known to take these options."""
+    if method not in METHODS:
+        raise ValueError(f"method must be one of {', '.join(METHODS)}, not {method!r}")
+    solver = _named(_SOLVERS[method])
+    known = solver.__kwdefaults__ or {}
+    if unknown := options.keys() - known.keys():
+        takes = ", ".join(known) or "no options"
+        raise ValueError(f"method {method!r} takes {takes}, not {', '.join(sorted(unknown))}")
+    return cast(Callable[..., BatchSolution], solver)

@@ -13,11 +13,11 @@ from formulations import CamouflageBatch, CamouflageProblem, total_cost
 from formulations.camouflage import CamouflageProgram, camouflage_program
 from formulations.costs import as_multiples, exact_cost
 from formulations.exact_rows import AtLeast, Variables
-from solvers.highs import seconds_left
 from solvers.presolve import presolve as useful_moves
 from solvers.questions import Questioner, Undecided, at_most, descend, total
 from solvers.solution import BatchSolution, Solution
 from solvers.status import Status
+from solvers.timing import seconds_left
 
 TIME_LIMIT = 60.0
 

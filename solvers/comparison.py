@@ -1,8 +1,8 @@
 """Exact against approximate methods, on the same problems."""
 
 import math
-import time
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ import pandas as pd
 from formulations import CamouflageProblem
 from formulations.kinds import Problem
 from solvers.camouflage import METHODS
+from solvers.jit import timed
 from solvers.problems import HasProblem, bare, is_valid, methods_for, solve
 from solvers.solution import Solution
 from solvers.status import Status
@@ -46,20 +47,16 @@ def compare(
     if unknown := set(methods) - set(METHODS):
         raise ValueError(f"method must be one of {', '.join(METHODS)}, not {min(unknown)!r}")
 
-    rows, loaded = [], set()
+    rows, imported = [], {"dp"}  # `timed` leaves out what dp loads
     for position, problem in enumerate(map(bare, problems)):
         is_additive = isinstance(problem, CamouflageProblem)
         # With no method that applies, `solve` says which do.
         usable = [method for method in methods if method in methods_for(problem)] or methods
-        if type(problem) not in loaded:
-            loaded.add(type(problem))
-            for method in usable:
-                solve(problem if method == "dp" and not is_additive else _WARM_UP, method)
-        solutions, seconds = [], []
-        for method in usable:
-            started = time.perf_counter()
-            solutions.append(solve(problem, method, **options.get(method, {})))
-            seconds.append(time.perf_counter() - started)
+        for method in set(usable) - imported:
+            imported.add(method)
+            solve(_WARM_UP, method)
+        runs = [timed(partial(solve, problem, m, **options.get(m, {}))) for m in usable]
+        solutions, seconds = zip(*runs, strict=True)
         proved = (Status.OPTIMAL, Status.INFEASIBLE)
         optimum = min((s.cost for s in solutions if s.status in proved), default=math.nan)
         for method, solution, elapsed in zip(usable, solutions, seconds, strict=True):

@@ -6,7 +6,7 @@ import numpy as np
 
 from formulations import CamouflageBatch, CamouflageProblem, total_cost
 from formulations.validation import Integers
-from solvers.dp.driver import solve_greedily
+from solvers.dp.methods import solve_greedily
 from solvers.presolve import presolve
 from solvers.solution import BatchSolution, Solution
 from solvers.status import Status

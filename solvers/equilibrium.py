@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from formulations.equilibrium import ClassificationGame, equilibrium_program
 from formulations.validation import Floats
-from solvers.highs import run_highs, seconds_allowed
+from solvers.highs import run_highs
+from solvers.timing import seconds_allowed
 
 TIME_LIMIT = 600.0
 _TOLERANCE = 1e-9

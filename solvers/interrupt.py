@@ -1,6 +1,8 @@
 """Keep Ctrl-C working during a long native call."""
 
+import math
 import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import Future
 
@@ -8,8 +10,10 @@ _POLL_SECONDS = 0.1
 _GRACE_SECONDS = 1.0
 
 
-def run_interruptibly[T](call: Callable[[], T], cancel: Callable[[], object]) -> T:
-    """Run `call`, which releases the GIL, on another thread, and `cancel` it on Ctrl-C."""
+def run_interruptibly[T](
+    call: Callable[[], T], cancel: Callable[[], object], seconds: float = math.inf
+) -> T:
+    """Run `call`, which releases the GIL, on another thread; `cancel` it on Ctrl-C or in time."""
     result: Future[T] = Future()
 
     def work() -> None:
@@ -19,10 +23,13 @@ def run_interruptibly[T](call: Callable[[], T], cancel: Callable[[], object]) ->
             result.set_exception(error)
 
     worker = threading.Thread(target=work, daemon=True)
+    deadline = time.monotonic() + seconds
     worker.start()
     try:
         while worker.is_alive():
-            worker.join(_POLL_SECONDS)
+            if (left := deadline - time.monotonic()) <= 0:
+                cancel()
+            worker.join(left if 0 < left < _POLL_SECONDS else _POLL_SECONDS)
     except KeyboardInterrupt:
         cancel()
         worker.join(_GRACE_SECONDS)

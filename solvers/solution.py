@@ -63,6 +63,22 @@ class BatchSolution:
             np.cumsum([0, *(len(solution.chosen) for solution in solutions)]),
         )
 
+    def rows_with(self, status: Status) -> list[int]:
+        rows: list[int] = (self.status == status.value).nonzero()[0].tolist()
+        return rows
+
+    def with_rows(self, solutions: dict[int, Solution]) -> "BatchSolution":
+        """The batch with these answers, by ascending row, for rows that had chosen no moves."""
+        if not solutions:
+            return self
+        rows, new = list(solutions), BatchSolution.of(list(solutions.values()))
+        status, cost, bound = self.status.copy(), self.cost.copy(), self.lower_bound.copy()
+        status[rows], cost[rows], bound[rows] = new.status, new.cost, new.lower_bound
+        lengths = np.diff(self.offsets)
+        lengths[rows] = np.diff(new.offsets)
+        chosen = np.insert(self.chosen, self.offsets[rows].repeat(lengths[rows]), new.chosen)
+        return BatchSolution(status, cost, bound, chosen, np.append(0, lengths.cumsum()))
+
     def __len__(self) -> int:
         return len(self.cost)
 

@@ -1,14 +1,14 @@
 """Time every solver on one problem, and check each answer against the proved optimum."""
 
 import math
-import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from formulations import CamouflageProblem, total_cost
 from solvers.benchmark.peers import Peer
 from solvers.camouflage import solve_camouflage
 from solvers.discretized import MAX_CELLS
+from solvers.jit import timed
 from solvers.presolve import presolve
 from solvers.problems import is_valid
 from solvers.solution import Solution
@@ -65,11 +65,18 @@ def race(problem: CamouflageProblem, peers: dict[str, Peer], time_limit: float) 
 def _time_ours(problem: CamouflageProblem, method: str, **options: float) -> tuple[Solution, float]:
     """The checked solution, and the time to build the problem from arrays and solve it."""
     arguments = problem.feature, problem.cost, problem.gain, problem.gap, problem.budget
-    times: list[float] = []
-    while len(times) < _QUICK_RUNS and sum(times) < _QUICK_RUNS * _QUICK_SECONDS:
-        started = time.perf_counter()
-        solution = solve_camouflage(CamouflageProblem(*arguments), method, **options)
-        times.append(time.perf_counter() - started)
+    solution, seconds = fastest(
+        lambda: solve_camouflage(CamouflageProblem(*arguments), method, **options)
+    )
     if not is_valid(problem, solution):
         raise RuntimeError(f"{method} gave a wrong answer to {problem}")
-    return solution, min(times)
+    return solution, seconds
+
+
+def fastest[T](call: Callable[[], T]) -> tuple[T, float]:
+    """The result, and the least time of a few runs, or of one if it is long."""
+    times: list[float] = []
+    while len(times) < _QUICK_RUNS and sum(times) < _QUICK_RUNS * _QUICK_SECONDS:
+        result, seconds = timed(call)
+        times.append(seconds)
+    return result, min(times)

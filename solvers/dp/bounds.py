@@ -27,16 +27,18 @@ def _target(cost: int, gain: int, best_cost: int) -> Target:
 
 @subkernel
 def aims_of(table: Integers, frame: Any) -> Aims:
-    """The two ways to matter: reach the goal for less than BEST, or match BEST at its cost."""
+    """The two ways to matter: reach the goal for less than BEST, or match BEST at its cost.
+
+    Nothing matters above the budget.
+    """
     cost = table[BEST, COST]
-    return (
-        _target(cost - frame.cost_unit, table[GOAL, GAIN], cost),
-        _target(cost, table[BEST, GAIN], cost),
-    )
+    cheaper = _target(min(cost - frame.cost_unit, frame.budget), table[GOAL, GAIN], cost)
+    equal = _target(cost, table[BEST, GAIN], cost)
+    return cheaper, equal if cost <= _target(frame.budget, 0, cost)[0] else cheaper
 
 
 @subkernel
-def _can_hit(cost: int, gain: int, target: Target, slopes: Slopes) -> bool:
+def can_hit(cost: int, gain: int, target: Target, slopes: Slopes) -> bool:
     room = target[0] - cost
     return room * (slopes[0] if room >= 0 else slopes[1]) >= target[1] - gain
 
@@ -44,7 +46,7 @@ def _can_hit(cost: int, gain: int, target: Target, slopes: Slopes) -> bool:
 @subkernel
 def is_promising(cost: int, gain: int, aims: Aims, slopes: Slopes) -> bool:
     """Whether a state can matter, if spending gains at slopes[0] and saving loses at slopes[1]."""
-    return _can_hit(cost, gain, aims[0], slopes) | _can_hit(cost, gain, aims[1], slopes)
+    return can_hit(cost, gain, aims[0], slopes) | can_hit(cost, gain, aims[1], slopes)
 
 
 @subkernel
@@ -52,7 +54,7 @@ def needs_wider_window(cost: int, gain: int, aims: Aims, frame: Any) -> bool:
     """Whether a state can matter by taking moves from outside the window."""
     for target in aims:
         moves = np.ceil((target[1] - gain) / frame.gain_beyond) if target[1] > gain else 1.0
-        if target[0] - cost >= moves * frame.cost_beyond and _can_hit(
+        if target[0] - cost >= moves * frame.cost_beyond and can_hit(
             cost, gain, target, (frame.slope_beyond, math.inf)
         ):
             return True
@@ -95,7 +97,7 @@ def best_is_unbeatable(table: Integers, frame: Any) -> bool:
         _target(cost - frame.cost_unit, goal, cost),
         _target(cost, table[BEST, GAIN] + frame.gain_unit, cost),
     ):
-        if frame.cut_slope * target[1] + frame.cut_intercept <= target[0] and _can_hit(
+        if frame.cut_slope * target[1] + frame.cut_intercept <= target[0] and can_hit(
             table[BASE, COST], table[BASE, GAIN], target, (frame.slope, frame.slope)
         ):
             return False

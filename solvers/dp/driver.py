@@ -1,46 +1,56 @@
-"""Run the kernels over a batch, with more memory for the rows that ask for it."""
+"""Run the kernels over a batch, and give them the memory that they ask for."""
 
+import math
+import threading
+import time
 from functools import partial
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from formulations import CamouflageBatch, CamouflageProblem, Moves
+from formulations import CamouflageBatch, Moves
 from formulations.validation import Integers
-from solvers.dp.counting import solve_by_counting
 from solvers.dp.menu import Menu, empty_menu
-from solvers.dp.rows import OPTIMAL, STATUS_NAMES, Answers, Rows, solve_rows, write_shared_menu
+from solvers.dp.rows import STATUS_NAMES, Answers, Rows, solve_rows, write_shared_menu
 from solvers.dp.sorting import SORTER_ROWS
-from solvers.dp.workspace import DONE, NEEDS_CHOICES, NEEDS_COLUMNS, NEEDS_STATES, new_workspace
+from solvers.dp.workspace import (
+    DONE,
+    NEEDS_CHOICES,
+    NEEDS_COLUMNS,
+    Workspace,
+    most_cells,
+    new_workspace,
+)
 from solvers.interrupt import run_interruptibly
-from solvers.solution import BatchSolution, Solution
+from solvers.solution import BatchSolution
 
-MAX_STATES = 100_000_000
+FEW_STATES = 2**19
 
-_FIRST_ALLOWANCE = 2**19
 _FIRST_SHARED_MOVES = 2**12
 _GROWTH = 16
-# A row that may examine more states than this could keep Ctrl-C waiting.
-_LONG_ALLOWANCE = 2**24
+# A row that may examine more states than this could keep Ctrl-C or a deadline waiting.
+_MANY_STATES = 2**24
+# Allocating memory for a row this short would take longer than solving it, so a thread keeps it.
+_KEPT_MOVES = 2**10
 
 _shared_menus: WeakKeyDictionary[Moves, Menu] = WeakKeyDictionary()
+_kept = threading.local()
 
 
-def solve_by_dp(batch: CamouflageBatch, *, max_states: int = MAX_STATES) -> BatchSolution:
-    """Each row's canonical camouflage, or its bounds if that takes more than `max_states`."""
-    if not 1 <= max_states < 2**62:
-        raise ValueError(f"max_states must be a positive, finite number, not {max_states}")
-    return _solve(batch, int(max_states), is_greedy=False)
-
-
-def solve_greedily(batch: CamouflageBatch) -> BatchSolution:
-    """Take moves by falling gain per cost until each row's gap is closed."""
-    return _solve(batch, 1, is_greedy=True)
-
-
-def _solve(
-    batch: CamouflageBatch, max_states: int, is_greedy: bool, may_count: bool = True
+def run_rows(
+    batch: CamouflageBatch,
+    states: int,
+    max_states: int,
+    *,
+    is_thorough: bool = False,
+    is_last_try: bool = False,
+    is_greedy: bool = False,
+    deadline: float = math.inf,
 ) -> BatchSolution:
+    """Solve each row in at most `states`, by the methods that `max_states` would allow.
+
+    A row that needs more is `unknown`, or on the last try is answered with what is known.
+    """
     count = len(batch)
     # Copies, because numba would compile again for arrays that differ in being writable.
     rows = Rows(
@@ -53,65 +63,54 @@ def _solve(
     answers = Answers(
         np.empty(count, np.int64), np.empty(count), np.empty(count), np.zeros(count + 1, np.int64)
     )
-    most_own = int((rows.offsets[1:] - rows.offsets[:-1]).max(initial=0))
-    shared, own = _menu_of(batch.shared), empty_menu(most_own)
-    own_moves = (batch.own.feature, batch.own.cost, batch.own.gain)
-    options = len(batch.shared) + most_own
+    own_room = max(most_own_moves(batch), _KEPT_MOVES)
+    shared, own_moves = _menu_of(batch.shared), (batch.own.feature, batch.own.cost, batch.own.gain)
+    options = len(batch.shared) + own_room
 
-    allowance = usual = min(_FIRST_ALLOWANCE + 16 * most_own, max_states)
-    shared_room, columns, pieces = _FIRST_SHARED_MOVES, 0, [np.zeros(0, np.int64)]
-    row, need, sized_for = 0, NEEDS_CHOICES, 0
+    shared_room, columns, pieces = _FIRST_SHARED_MOVES, 0, []
+    row, need = 0, NEEDS_CHOICES
     while row < count:
-        if need != DONE or allowance != sized_for:
-            room, sized_for = min(most_own + shared_room, options), allowance
-            space = new_workspace(room, options, allowance, max_states, columns)
+        if need != DONE:
+            room = min(own_room + shared_room, options)
+            own, space = _memory(own_room, room, options, states, columns)
+            space.frame["most_cells"][0] = most_cells(max_states)
         chosen = np.empty(len(space.choices) + min(32 * count, 2**20), np.int64)
-        # A hard row runs alone, so that no answer depends on the rows before it.
-        some = rows if allowance == usual else rows._replace(gap=rows.gap[: row + 1])
-        is_last_try = allowance == max_states
         call = partial(
             solve_rows,
-            *(space, shared, own, own_moves, some, row, is_greedy, is_last_try, answers, chosen),
+            *(space, shared, own, own_moves, rows, row),
+            *(is_greedy, is_last_try, is_thorough or None, answers, chosen),
         )
         start = row
-        if allowance > _LONG_ALLOWANCE:
-            row, need = run_interruptibly(call, partial(space.frame["allowance"].fill, 0))
+        if states > _MANY_STATES:
+            cancel = partial(space.frame["allowance"].fill, 0)
+            row, need = run_interruptibly(call, cancel, deadline - time.monotonic())
         else:
             row, need = call()
         pieces.append(chosen[: answers.offsets[row] - answers.offsets[start]].copy())
-        if need == DONE:
-            allowance = usual
-        elif need == NEEDS_CHOICES:
+        if need == NEEDS_CHOICES:
             shared_room *= _GROWTH
         elif need == NEEDS_COLUMNS:
             columns = int(space.frame["gain_end"][0])
-        elif need == NEEDS_STATES:
-            more = min(allowance * _GROWTH, max_states)
-            if may_count and allowance == usual and _count(batch, row, more, answers, pieces):
-                row += 1
-            else:
-                allowance = more
-    status, chosen = STATUS_NAMES[answers.status], np.concatenate(pieces)
+    chosen = pieces[0] if len(pieces) == 1 else np.concatenate([np.zeros(0, np.int64), *pieces])
     if len(batch.shared) and len(batch.own):
         _check_one_move_per_feature(batch, chosen, answers.offsets)
+    status = STATUS_NAMES.take(answers.status)
     return BatchSolution(status, answers.cost, answers.lower_bound, chosen, answers.offsets)
 
 
-def _count(
-    batch: CamouflageBatch, row: int, max_states: int, answers: Answers, pieces: list[Integers]
-) -> bool:
-    """Answer `row` by `counting`, if that settles it."""
+def most_own_moves(batch: CamouflageBatch) -> int:
+    return len(batch.own) if len(batch) < 2 else int(np.diff(batch.offsets).max())
 
-    def solve(relaxed: CamouflageProblem) -> Solution:
-        return _solve(CamouflageBatch.of(relaxed), max_states, is_greedy=False, may_count=False)[0]
 
-    problem, numbers = batch.problem(row)
-    if found := solve_by_counting(problem, solve):
-        pieces.append(numbers[found.chosen])
-        answers.status[row] = OPTIMAL
-        answers.cost[row] = answers.lower_bound[row] = found.cost
-        answers.offsets[row + 1] = answers.offsets[row] + len(found.chosen)
-    return found is not None
+def _memory(
+    own_room: int, room: int, options: int, states: int, columns: int
+) -> tuple[Menu, Workspace]:
+    """A menu for a row's own moves, and a workspace."""
+    if (options, states, columns) != (_KEPT_MOVES, FEW_STATES, 0):
+        return empty_menu(own_room), new_workspace(room, options, states, columns)
+    if not hasattr(_kept, "space"):
+        _kept.menu, _kept.space = empty_menu(own_room), new_workspace(room, options, states, 0)
+    return _kept.menu, _kept.space
 
 
 def _check_one_move_per_feature(

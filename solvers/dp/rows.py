@@ -9,15 +9,25 @@ from formulations.validation import LARGEST, SMALLEST_COST, Floats, Integers
 from solvers.dp.bounds import lower_bound
 from solvers.dp.decimals import common_unit, from_decimal, to_decimal
 from solvers.dp.dominance import count_betters
+from solvers.dp.lineage import pick_best
 from solvers.dp.menu import Menu, MoveArrays, order_menu, write_menu
 from solvers.dp.scaling import best_is_under, limb_ends, scale_window
-from solvers.dp.search import pick_best, relax, search
+from solvers.dp.search import relax, search
 from solvers.dp.sorting import ITEM, KEY, sort_items
 from solvers.dp.tabulation import tabulate
 from solvers.dp.ties import break_ties
 from solvers.dp.wide import COST, clear, cost_as_float
 from solvers.dp.window import SAFELY_ABOVE, gather_window
-from solvers.dp.workspace import BEST, DONE, NEEDS_STATES, NO_CAMOUFLAGE, TABULATE, WIDEN, Workspace
+from solvers.dp.workspace import (
+    BEST,
+    DONE,
+    NEEDS_STATES,
+    NO_CAMOUFLAGE,
+    TABULATE,
+    WIDEN,
+    Thorough,
+    Workspace,
+)
 from solvers.jit import kernel, subkernel
 from solvers.status import Status
 
@@ -61,13 +71,14 @@ def solve_rows(
     start: int,
     is_greedy: bool,
     is_last_try: bool,
+    thorough: Thorough,
     answers: Answers,
     chosen: Integers,
 ) -> tuple[int, int]:
     """Answer some rows from `start` on, writing their moves from the beginning of `chosen`.
 
-    Returns the first row not answered, and what it needs more of, or DONE. On the last try a row
-    that runs out of states is answered with what is known.
+    Returns the first row not answered, and what it needs more of, or DONE. A row that runs out of
+    states is UNKNOWN, or on the last try is answered with what is known.
     """
     frame = space.frame[0]
     work = 0
@@ -90,7 +101,9 @@ def solve_rows(
             (own.totals[0].unit_digits, own.totals[0].unit_exponent),
         )
         blocked = rows.blocked_features[rows.blocked_offsets[row] : rows.blocked_offsets[row + 1]]
-        outcome = _optimise(space, shared, own, blocked, rows.gap[row], budget, unit, is_greedy)
+        outcome = _optimise(
+            space, shared, own, blocked, rows.gap[row], budget, unit, is_greedy, thorough
+        )
         work += frame.work + frame.choices_end + stop - first
 
         status, cost, bound = INFEASIBLE, math.inf, math.inf
@@ -98,6 +111,8 @@ def solve_rows(
             status, cost, bound = _verdict(space, budget, unit)
             if cost < math.inf:
                 answers.offsets[row + 1] += _write_moves(space, chosen[written:])
+        elif outcome == NEEDS_STATES:
+            status, bound = UNKNOWN, 0.0
         elif outcome != NO_CAMOUFLAGE:
             return row, outcome
         answers.status[row], answers.cost[row], answers.lower_bound[row] = status, cost, bound
@@ -133,6 +148,7 @@ def _optimise(
     budget: float,
     unit: tuple[int, int],
     is_greedy: bool,
+    thorough: Thorough,
 ) -> int:
     """Pick a row's camouflage, starting again whenever a wider window or a table is called for."""
     frame, table = space.frame[0], space.table
@@ -142,7 +158,7 @@ def _optimise(
     while outcome in (WIDEN, TABULATE):
         ready = gather_window(space, shared, own, blocked, gap, budget, breadth)
         if ready == DONE:
-            ready = scale_window(space, gap, unit)
+            ready = scale_window(space, gap, budget, unit)
         if ready != DONE:
             return ready
         clear(table, BEST, limb_ends(frame))
@@ -159,11 +175,11 @@ def _optimise(
             frame.is_proved = outcome == DONE
         else:
             _plan(table, frame, every_step)
-            outcome = search(space, first_will_do=False)
+            outcome = search(space, first_will_do=False, thorough=thorough)
             frame.is_proved = outcome == DONE
             pick_best(space)
-            if frame.is_proved and frame.tied and best_is_under(table, frame, budget):
-                outcome = break_ties(space)
+            if thorough is not None and frame.is_proved and frame.tied:
+                outcome = break_ties(space) if best_is_under(table, frame, budget) else DONE
         if outcome == WIDEN:
             breadth = every_step if frame.work > frame.widen_at else 4 * breadth
     return outcome

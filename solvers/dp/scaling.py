@@ -30,7 +30,7 @@ def limb_ends(frame: Any) -> LimbEnds:
 
 
 @subkernel
-def scale_window(space: Workspace, gap: float, unit: tuple[int, int]) -> int:
+def scale_window(space: Workspace, gap: float, budget: float, unit: tuple[int, int]) -> int:
     """Fill the table with every choice, GOAL and FLOOR. `unit` is a decimal dividing every cost.
 
     From here on costs, gains and slopes count in leading limbs.
@@ -78,6 +78,7 @@ def scale_window(space: Workspace, gap: float, unit: tuple[int, int]) -> int:
     frame.slope_beyond *= slope_factor
     frame.cost_beyond /= limb_cost
     frame.gain_beyond = math.ldexp(frame.gain_beyond, -gain_exponent)
+    frame.budget = int(min(budget / limb_cost, 2e18)) + 1
     frame.cost_unit = int(min(unit[0] * power_of_ten(unit[1]) / limb_cost, 1e18))
     return DONE
 

@@ -17,11 +17,11 @@ from solvers.dp.bounds import (
     needs_wider_window,
     prepare_proof,
 )
+from solvers.dp.halves import keep_partnered, offer_pairs
+from solvers.dp.lineage import NO_CHOICE, ROOT_LINK, settle_rivals
 from solvers.dp.menu import Records
 from solvers.dp.scaling import limb_ends
 from solvers.dp.states import (
-    NO_CHOICE,
-    ROOT_LINK,
     Span,
     first_with_gain,
     merge_states,
@@ -40,11 +40,14 @@ from solvers.dp.workspace import (
     TABULATE,
     TRIAL,
     WIDEN,
+    Thorough,
     Workspace,
 )
 from solvers.jit import subkernel
 
 _LEAST_PATIENCE = 64
+_MOST_HALVED_STEPS = 200
+_NO_LIST = (0, 0)
 
 
 @subkernel
@@ -89,18 +92,24 @@ def relax(space: Workspace) -> bool:
 
 
 @subkernel
-def search(space: Workspace, first_will_do: bool) -> int:
-    """Improve BEST from the relaxation until it is optimal, or with `first_will_do` is matched."""
+def search(space: Workspace, first_will_do: bool, thorough: Thorough) -> int:
+    """Improve BEST from the relaxation until it is optimal, or with `first_will_do` is matched.
+
+    A search that runs to its end finds the canonical camouflage. One that can stop early leaves
+    `tied` set.
+    """
     frame, table, groups, steps = space.frame[0], space.table, space.groups, space.steps
     lists = len(space.choices)
-    copy(table, lists, BASE, limb_ends(frame))
-    table[lists, LINK] = ROOT_LINK
-    states = (lists, lists + 1)
+    states, partners = _start_list(table, frame, lists), _NO_LIST
     up, down = _next_open(groups, steps, frame.steps, frame.split, frame.split - 1)
-    started, patience = frame.work, _LEAST_PATIENCE + frame.steps // 4
+    started = met = frame.work
+    patience = _LEAST_PATIENCE + frame.steps // 4
     upward = False
+    frame.tied = True
     while (up < frame.steps or down >= 0) and states[0] < states[1]:
-        if first_will_do and frame.found:
+        if thorough is not None and (
+            frame.found if first_will_do else best_is_unbeatable(table, frame)
+        ):
             return DONE
         upward = down < 0 or (up < frame.steps and not upward)
         group = groups[steps[up if upward else down].group]
@@ -110,8 +119,10 @@ def search(space: Workspace, first_will_do: bool) -> int:
             steps[up].slope if up < frame.steps else frame.slope_beyond,
             steps[down].slope if down >= 0 else math.inf,
         )
-        before = states
-        states = _vary(table, space.nodes, frame, lists, group, states, slopes)
+        before, is_halved = states, partners != _NO_LIST
+        # A partner can still undo any step since the break.
+        alone = (frame.slope, frame.slope) if is_halved else slopes
+        states = _vary(space, group, states, partners[0], alone)
         if states[1] < 0:
             return NEEDS_STATES
         if states == before:
@@ -121,36 +132,58 @@ def search(space: Workspace, first_will_do: bool) -> int:
             return TABULATE
         if frame.work > frame.widen_at:
             return WIDEN
+        if thorough is None:
+            continue
+        size, other_size = states[1] - states[0], partners[1] - partners[0]
+        if is_halved and 2 * (frame.work - met) > size + other_size:
+            offer_pairs(space, states, partners, is_final=False)
+            spare = _free_list(frame, lists, states[0], partners[0], 0)
+            states = keep_partnered(space, states, partners, spare, slopes)
+            met = frame.work
         if frame.work - started > patience:
             patience = 2 * (frame.work - started)
             if not first_will_do:
                 prepare_proof(space)
             _pair(space, states, first_will_do)
-        if best_is_unbeatable(table, frame):
-            frame.tied = True
-            return DONE
+        if is_halved and states[1] - states[0] > other_size:
+            states, partners = partners, states
+        elif not is_halved and _should_halve(frame, before[1] - before[0], size):
+            spare = _free_list(frame, lists, states[0], 0, 0)
+            states, partners = _start_list(table, frame, spare), states
 
-    frame.tied = frame.best_link & 1
+    frame.tied = False
+    if thorough is not None and partners != _NO_LIST:
+        offer_pairs(space, states, partners, is_final=True)
+        return DONE
     aims = aims_of(table, frame)
     for row in range(states[0], states[1]):
         if needs_wider_window(table[row, COST], table[row, GAIN], aims, frame):
             return WIDEN
+    if frame.found:
+        settle_rivals(space, frame.best_link)
     return DONE
 
 
 @subkernel
-def pick_best(space: Workspace) -> None:
-    """Set each group's `pick` to its choice in the best camouflage found."""
-    frame, groups = space.frame[0], space.groups
-    for index in range(frame.steps):
-        group = groups[space.steps[index].group]
-        group.pick = group.base
-    if frame.best_extra != NO_CHOICE:
-        groups[space.choices[frame.best_extra].group].pick = frame.best_extra
-    node = frame.best_link >> 1
-    while node >= 0:
-        node, choice = space.nodes[node, 0], space.nodes[node, 1]
-        groups[space.choices[choice].group].pick = choice
+def _should_halve(frame: Any, before: int, size: int) -> bool:
+    """Whether a second list will pay. Over many groups both would fill up, as one does."""
+    is_doubling = size > frame.halve_at and 2 * size > 3 * before
+    return bool(is_doubling and frame.steps <= _MOST_HALVED_STEPS and frame.cost_beyond == math.inf)
+
+
+@subkernel
+def _start_list(table: Integers, frame: Any, row: int) -> Span:
+    copy(table, row, BASE, limb_ends(frame))
+    table[row, LINK] = ROOT_LINK
+    return row, row + 1
+
+
+@subkernel
+def _free_list(frame: Any, lists: int, a: int, b: int, c: int) -> int:
+    """Where a list starts that is none of those three."""
+    while lists in (a, b, c):
+        lists += frame.list_size
+    return lists
 
 
 @subkernel
@@ -163,10 +196,9 @@ def _next_open(groups: Records, steps: Records, count: int, up: int, down: int) 
 
 
 @subkernel
-def _vary(
-    table: Integers, nodes: Any, frame: Any, lists: int, group: Any, states: Span, slopes: Slopes
-) -> Span:
+def _vary(space: Workspace, group: Any, states: Span, partners: int, slopes: Slopes) -> Span:
     """The list that `states` become with every choice of `group`; it ends at -1 past the limit."""
+    frame, table, nodes = space.frame[0], space.table, space.nodes
     merged, aims = states, aims_of(table, frame)
     frame.work += group.high - group.low
     other_cost = table[BASE, COST] - table[group.base, COST]
@@ -175,9 +207,7 @@ def _vary(
         cost, gain = other_cost + table[choice, COST], other_gain + table[choice, GAIN]
         if choice == group.base or not is_promising(cost, gain, aims, (frame.slope, frame.slope)):
             continue
-        out = lists
-        while out == states[0] or out == merged[0]:
-            out += frame.list_size
+        out = _free_list(frame, len(space.choices), states[0], merged[0], partners)
         subtract(table, CHANGE, choice, group.base, limb_ends(frame))
         merged = out, merge_states(table, nodes, frame, merged, states, out, choice, aims, slopes)
         if merged[1] < 0 or frame.work > frame.allowance:

@@ -8,6 +8,7 @@ from solvers.jit import subkernel
 
 KEY, ITEM, _SPARE_KEY, _SPARE_ITEM, _SLOT, _BUCKET_END = range(6)
 SORTER_ROWS = 6
+SCRATCH = _SLOT
 _FEW = 24
 
 

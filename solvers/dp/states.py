@@ -1,7 +1,6 @@
 """Lists of undominated (cost, gain) states, and the best camouflage among them.
 
-A list is a span of table rows by rising cost and gain. A state's LINK is twice its node, plus one
-if two different sets of choices lead to it.
+A list is a span of table rows by rising cost and gain. A state's LINK leads to its `lineage`.
 """
 
 from typing import Any
@@ -11,15 +10,16 @@ from numpy.typing import NDArray
 
 from formulations.validation import Integers
 from solvers.dp.bounds import Aims, Slopes, is_promising
+from solvers.dp.lineage import CHOICE, NO_CHOICE, NO_RIVAL, PARENT, RIVAL, ROOT_LINK
 from solvers.dp.scaling import limb_ends
-from solvers.dp.wide import COST, GAIN, LINK, add, compare_gain, compare_merit, copy
+from solvers.dp.wide import COST, GAIN, LINK, TAIL, add, compare_gain, compare_merit, copy
 from solvers.dp.workspace import BEST, CHANGE, GOAL, TRIAL
 from solvers.jit import subkernel
 
 type Span = tuple[int, int]
 
-ROOT_LINK = -2
-NO_CHOICE = -1
+# Stands after a list, so that a merge need not ask where it ends.
+_PAST_ANY_COST = 2**62
 
 
 @subkernel
@@ -39,43 +39,52 @@ def merge_states(
     Returns the row where the new list ends, or -1 if there is no room for it.
     """
     ends = limb_ends(frame)
-    (old, old_end), (new, new_end) = kept, moved
-    start, out_end, node = out, out + frame.list_size, frame.nodes
+    has_tails = ends[1] > TAIL
+    frame.work += (kept[1] - kept[0]) + (moved[1] - moved[0])
+    table[kept[1], COST] = table[moved[1], COST] = _PAST_ANY_COST
     extra_cost, extra_gain = table[CHANGE, COST], table[CHANGE, GAIN]
-    frame.work += (old_end - old) + (new_end - new)
-    while True:
-        while new < new_end and not is_promising(
-            table[new, COST] + extra_cost, table[new, GAIN] + extra_gain, aims, slopes
-        ):
-            new += 1
-        if new < new_end:
-            add(table, TRIAL, new, CHANGE, ends)
-        order = -1
-        while old < old_end:
-            if new < new_end:
-                order = compare_merit(table, old, TRIAL, ends)
-                if order > 0:
-                    break
-            if is_promising(table[old, COST], table[old, GAIN], aims, slopes) and (
-                out == start or compare_gain(table, old, out - 1, ends) > 0
-            ):
-                if out == out_end:
-                    return -1
-                copy(table, out, old, ends)
-                table[out, LINK] = table[old, LINK] | (order == 0)
-                out += 1
-            old += 1
-        if new == new_end:
-            frame.nodes = node
-            return out
-        if out == start or compare_gain(table, TRIAL, out - 1, ends) > 0:
-            if out == out_end or node == len(nodes):
-                return -1
-            copy(table, out, TRIAL, ends)
-            nodes[node, 0], nodes[node, 1] = table[new, LINK] >> 1, choice
-            table[out, LINK] = 2 * node + (table[new, LINK] & 1)
-            out, node = out + 1, node + 1
-        new += 1
+    # Written for speed: indices are unsigned, and without tails nothing branches on the data.
+    old, new = np.uint64(kept[0]), np.uint64(moved[0])
+    row, node = np.uint64(out), np.uint64(frame.nodes)
+    end, last_row = np.uint64(kept[1] + moved[1]), np.uint64(out + frame.list_size - 1)
+    most_gain = -1
+    while old + new < end:
+        if row == last_row or node == np.uint64(len(nodes)):
+            return -1
+        old_cost, new_cost = table[old, COST], table[new, COST] + extra_cost
+        old_gain, new_gain = table[old, GAIN], table[new, GAIN] + extra_gain
+        order = old_cost - new_cost
+        order += (order == 0) * (new_gain - old_gain)
+        if has_tails and abs(old_cost - new_cost) <= 1:
+            add(table, TRIAL, _signed(new), CHANGE, ends)
+            order = compare_merit(table, _signed(old), TRIAL, ends)
+        takes_old, takes_new = order <= 0, order >= 0
+        cost, gain = min(old_cost, new_cost), old_gain + (order > 0) * (new_gain - old_gain)
+        is_kept = is_promising(cost, gain, aims, slopes)
+        if not has_tails:
+            table[row, COST], table[row, GAIN] = cost, gain
+            is_kept, most_gain = is_kept & (gain > most_gain), max(gain, most_gain)
+        elif is_kept:
+            here = _signed(row)
+            if takes_old:
+                copy(table, here, _signed(old), ends)
+            else:
+                add(table, here, _signed(new), CHANGE, ends)
+            is_kept = here == out or compare_gain(table, here, here - 1, ends) > 0
+        old_link, new_link = table[old, LINK], table[new, LINK]
+        nodes[node, PARENT], nodes[node, CHOICE] = new_link, choice
+        nodes[node, RIVAL] = NO_RIVAL + takes_old * (old_link - NO_RIVAL)
+        link = 2 * _signed(node) + ((new_link & 1) | takes_old)
+        table[row, LINK] = old_link + takes_new * (link - old_link)
+        old, new = old + np.uint64(takes_old), new + np.uint64(takes_new)
+        row, node = row + np.uint64(is_kept), node + np.uint64(is_kept & takes_new)
+    frame.nodes = node
+    return _signed(row)
+
+
+@subkernel
+def _signed(index: np.uint64) -> int:
+    return int(np.int64(index))
 
 
 @subkernel
@@ -97,6 +106,7 @@ def offer(table: Integers, frame: Any, row: int, link: int, extra: int) -> bool:
         return False
     copy(table, BEST, row, ends)
     frame.found, frame.best_link, frame.best_extra = True, link, extra
+    frame.best_partner = ROOT_LINK
     return True
 
 

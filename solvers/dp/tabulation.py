@@ -6,10 +6,10 @@ and lets the later one win each tie, its answer is already canonical.
 """
 
 from solvers.dp.bounds import beyond_cannot_help
+from solvers.dp.lineage import CHOICE, NO_CHOICE, PARENT, ROOT_LINK, pick_best
 from solvers.dp.scaling import limb_ends
-from solvers.dp.search import pick_best
 from solvers.dp.sorting import ITEM, KEY, sort_items
-from solvers.dp.states import NO_CHOICE, ROOT_LINK, offer
+from solvers.dp.states import offer
 from solvers.dp.wide import COST, GAIN, LINK, add, compare_gain, copy, subtract
 from solvers.dp.workspace import DONE, FLOOR, NEEDS_STATES, TRIAL, WIDEN, Workspace
 from solvers.jit import subkernel
@@ -53,7 +53,7 @@ def tabulate(space: Workspace) -> int:
                     subtract(table, TRIAL, TRIAL, group.low, ends)
                 if compare_gain(table, TRIAL, cell, ends) >= 0:
                     copy(table, cell, TRIAL, ends)
-                    nodes[node, 0], nodes[node, 1] = table[source, LINK] >> 1, choice
+                    nodes[node, PARENT], nodes[node, CHOICE] = table[source, LINK], choice
                     table[cell, LINK] = 2 * node
                     node += 1
 

@@ -9,8 +9,9 @@ from typing import Any
 
 from formulations.validation import Integers
 from solvers.dp.bounds import aims_of, is_promising
+from solvers.dp.lineage import pick_best
 from solvers.dp.scaling import limb_ends
-from solvers.dp.search import pick_best, relax, search
+from solvers.dp.search import relax, search
 from solvers.dp.sorting import ITEM, KEY, sort_items
 from solvers.dp.wide import COST, GAIN, LimbEnds, add, compare_cost, copy, subtract
 from solvers.dp.workspace import (
@@ -50,12 +51,14 @@ def break_ties(space: Workspace) -> int:
         ):
             if frame.work > frame.allowance:
                 return NEEDS_STATES
-            outcome = search(space, first_will_do=True) if relax(space) else DONE
+            outcome = search(space, first_will_do=True, thorough=True) if relax(space) else DONE
             if outcome in (TABULATE, NEEDS_STATES):
                 return outcome
             if frame.found:
                 pick_best(space)
                 group.pick = max(group.pick, choice)
+                if not frame.tied:
+                    return DONE
                 _drop_settled_steps(space)
                 continue
         _restrict(table, group, low, low if choice == low + 1 else high, ends)

@@ -1,6 +1,6 @@
 """The memory of the search. Python allocates it, and the kernels reuse it from row to row."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,11 +9,17 @@ from formulations.validation import Integers
 from solvers.dp.menu import Records
 from solvers.dp.sorting import SORTER_ROWS
 
-# The first rows of the table of exact numbers. Choices follow them, and then three state lists.
+# The first rows of the table of exact numbers. Choices follow them, and then four state lists.
 GOAL, BEST, FLOOR, BASE, ANCHOR, CHANGE, TRIAL, FIRST_CHOICE = range(8)
 
 # How a stage ends.
 DONE, NO_CAMOUFLAGE, WIDEN, TABULATE, NEEDS_STATES, NEEDS_CHOICES, NEEDS_COLUMNS = range(7)
+
+type Thorough = Literal[True] | None
+"""Whether to use the bounds that stop a search early, and two lists. Only hard rows gain by them.
+
+None rather than False, so that numba leaves their code out: a quarter of the time to compile.
+"""
 
 # A group is a set of choices, of which a camouflage makes exactly one. It is either one feature
 # (no move, or one of its options) or a run of identical one-move features (the first k of them).
@@ -61,18 +67,21 @@ FRAME = np.dtype(
         ("gain_end", "i8"),
         ("cost_exponent", "i8"),  # leading cost limbs count in this power of ten
         ("cost_unit", "i8"),  # two costs that differ do so by at least this many
+        ("budget", "i8"),  # in leading limbs, rounded up
         # The search
         ("split", "i8"),  # the step at which the LP relaxation reaches the goal
         ("slope", "f8"),  # that step's
         ("found", "?"),
         ("is_proved", "?"),
-        ("tied", "?"),  # whether another camouflage may have the best one's cost and gain
+        ("tied", "?"),  # whether an earlier camouflage may have the best one's cost and gain
         ("best_link", "i8"),  # the best camouflage is this state
-        ("best_extra", "i8"),  # with this further choice, if not negative
+        ("best_partner", "i8"),  # with this one of the other list
+        ("best_extra", "i8"),  # and this further choice, if not negative
         ("nodes", "i8"),
         ("work", "i8"),  # states examined for this row
         ("allowance", "i8"),  # the most that may be; Ctrl-C sets it to zero
         ("list_size", "i8"),
+        ("halve_at", "i8"),  # the length of a doubling list at which a second one starts
         ("most_cells", "i8"),  # of a table over cost
         ("cost_levels", "i8"),  # the totals that a table over cost would need
         ("tabulate_at", "f8"),  # the work at which that table becomes the quicker way
@@ -85,8 +94,10 @@ FRAME = np.dtype(
     align=True,
 )
 
+HALVE_AT = 128
 _STATES_PER_LIST_ENTRY = 64
 _STATES_PER_NODE = 4
+_SPARE_NODES = 2**18
 _USUAL_COLUMNS = 5
 _MOST_CELLS = 2**24
 
@@ -97,30 +108,34 @@ class Workspace(NamedTuple):
     groups: Records
     steps: Records
     nodes: NDArray[np.int32]
-    """Per state ever kept, its parent's node and the choice that it adds."""
+    """The `lineage` of every state ever kept."""
     group_of: NDArray[np.int32]
     """Per option of the menus, a guess at its group, to be checked against `source`."""
     sorter: Integers
     frame: Records
 
 
-def new_workspace(
-    moves: int, options: int, allowance: int, max_states: int, columns: int
-) -> Workspace:
+def most_cells(max_states: int) -> int:
+    """The size of the largest table over cost that such a limit leaves nodes for."""
+    return min(max_states // _STATES_PER_NODE, _MOST_CELLS)
+
+
+def new_workspace(moves: int, options: int, allowance: int, columns: int) -> Workspace:
     """Room for windows of `moves` moves, out of `options`, and for `allowance` states."""
     columns = max(columns, _USUAL_COLUMNS)
     choices = FIRST_CHOICE + 2 * moves + 2
     list_size = 4 + allowance // _STATES_PER_LIST_ENTRY * _USUAL_COLUMNS // columns
+    nodes = max(allowance // _STATES_PER_NODE, min(allowance // 2, _SPARE_NODES))
     frame = np.zeros(1, FRAME)
     limits = frame[0]
     limits["allowance"], limits["list_size"] = allowance, list_size
-    limits["most_cells"] = min(max_states // _STATES_PER_NODE, _MOST_CELLS)
+    limits["halve_at"] = HALVE_AT
     return Workspace(
-        np.empty((choices + 3 * list_size, columns), np.int64),
+        np.empty((choices + 4 * list_size, columns), np.int64),
         np.empty(choices, CHOICE),
         np.empty(moves + 1, GROUP),
         np.empty(choices, GROUP_STEP),
-        np.empty((min(4 + allowance // _STATES_PER_NODE, 2**31 - 1), 2), np.int32),
+        np.empty((min(4 + nodes, 2**30), 3), np.int32),
         np.empty(options, np.int32),
         np.empty((SORTER_ROWS, choices), np.int64),
         frame,

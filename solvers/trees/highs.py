@@ -12,10 +12,10 @@ from formulations.tree_programs import TreeProgram, tree_program
 from formulations.tree_reach import leaf_of
 from formulations.trees import TreeBatch
 from solvers.checked import TIME_LIMIT, check_objective
-from solvers.highs import seconds_left
 from solvers.questions import Questioner, Undecided, at_most, descend
 from solvers.solution import BatchSolution, Solution
 from solvers.status import Status
+from solvers.timing import seconds_left
 
 
 def solve_trees_by_highs(

@@ -121,7 +121,8 @@ def test_empty_batches_and_problems(method):
     [
         ("simplex", {}, "must be one of dp, highs"),
         ("dp", {"max_states": 0}, "max_states must be"),
-        ("dp", {"time_limit": 5}, "'dp' takes max_states, not time_limit"),
+        ("dp", {"precision": 5}, "'dp' takes max_states, time_limit, not precision"),
+        ("dp", {"time_limit": -1}, "time_limit must be"),
         ("highs", {"time_limit": -1}, "time_limit must be"),
         ("discretized", {"precision": 0}, "precision must be"),
         ("discretized", {"precision": 1e-12}, "too fine"),

@@ -48,7 +48,7 @@ def test_kernels_run_where_no_cache_can_be_written(tmp_path):
     (tmp_path / "__pycache__").touch()
     (tmp_path / "script.py").write_text(
         "import sys\n"
-        "import solvers.dp.driver\n"
+        "import solvers.dp.methods\n"
         "from solvers.jit import kernel\n"
         "print(kernel(lambda x: x + 1)(1), 'pulp' in sys.modules)\n"
     )
