@@ -75,6 +75,7 @@ class CamouflageBatch:
 
     def row(self, row: int) -> tuple["CamouflageBatch", Integers]:
         """Row `row` as a batch of its own, and this batch's number for each of its moves."""
+        row = range(len(self))[row]
         own = np.arange(self.offsets[row], self.offsets[row + 1])
         moves = Moves(self.own.feature[own], self.own.cost[own], self.own.gain[own])
         gap, budget = self.gap[[row]], self.budget[[row]]

@@ -63,7 +63,7 @@ def load_problems(path: str | os.PathLike[str]) -> list[RowProblem]:
         if content.startswith(b"PK"):
             with np.load(io.BytesIO(content), allow_pickle=False) as archive:
                 return _unpack(dict(archive))
-        text, is_json = content.decode("utf-8-sig"), Path(path).suffix == ".json"
+        text, is_json = content.decode("utf-8-sig"), Path(path).suffix.lower() == ".json"
         return [
             _unnamed(0, CamouflageProblem(**json.loads(text)) if is_json else parse_knapsack(text))
         ]

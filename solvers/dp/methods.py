@@ -20,6 +20,8 @@ MAX_STATES = 100_000_000
 # A shorter row is mostly solved in less time than it takes to reduce it.
 _LONG_ROW = 200
 _SAMPLE = 20
+_GROWTH = 4
+_PROVED = (Status.OPTIMAL, Status.INFEASIBLE)
 _STATES_PER_MOVE = 16
 _LONG_ATTEMPT = 2**23
 
@@ -85,9 +87,16 @@ def _try_quickly(batch: CamouflageBatch, limits: Limits, is_thorough: bool) -> B
 
 
 def _try_hard(one_row: CamouflageBatch, limits: Limits) -> Solution:
-    states, deadline = limits
-    found = run_rows(one_row, states, states, is_thorough=True, is_last_try=True, deadline=deadline)
-    return found[0]
+    # Memory is reserved for the states allowed, so a limit past the default is reached in steps.
+    states, (most, deadline) = MAX_STATES, limits
+    while True:
+        states = min(states, most)
+        found = run_rows(
+            one_row, states, states, is_thorough=True, is_last_try=True, deadline=deadline
+        )[0]
+        if states == most or found.status in _PROVED or time.monotonic() > deadline:
+            return found
+        states *= _GROWTH
 
 
 def _solve_whole(problem: CamouflageProblem, limits: Limits) -> Solution:
@@ -117,7 +126,7 @@ def _attempt(core: CamouflageProblem, is_patient: bool, limits: Limits) -> Integ
 def _hand_over(problem: CamouflageProblem, found: Solution, limits: Limits) -> Solution:
     """Give HiGHS what is left of a time limit, and keep the better of each answer and bound."""
     seconds = limits.deadline - time.monotonic()
-    if found.lower_bound == found.cost or not 0 < seconds < math.inf:
+    if found.status in _PROVED or not 0 < seconds < math.inf:
         return found
     from solvers.checked import solve_by_highs  # PuLP takes a second to load
 

@@ -73,3 +73,14 @@ def test_a_time_limit_stops_the_search_with_true_bounds():
     assert solution.status == Status.FEASIBLE
     assert problem.accepts(solution.chosen)
     assert solution.lower_bound <= problem.gap <= solution.cost
+
+
+def test_a_huge_state_limit_reserves_only_what_the_row_needs():
+    gain = np.random.default_rng(0).uniform(1, 2, 22)
+    problem = CamouflageProblem(range(22), gain, gain, gap=gain.sum() / 2)
+    assert solve_camouflage(problem, max_states=10**15).status == Status.OPTIMAL
+
+
+def test_a_row_whose_bound_meets_its_cost_is_handed_over_too():
+    problem = CamouflageProblem(range(3), [1, 1, 1], [3, 2, 2], gap=4)
+    assert solve_camouflage(problem, max_states=1, time_limit=600).status == Status.OPTIMAL
