@@ -1,60 +1,95 @@
 """The hardening problem under a threat to a table."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
 from advgame.core.arrays import Flags, Floats, Indices, Values, one_hot
-from advgame.core.instances import column
+from advgame.core.instances import take
 from advgame.hardened.exposure import Exposure, Replacements
 from advgame.hardened.problem import Oracle, Problem, standardise
 from advgame.scores import Model
 from advgame.search.additive import ColumnOptions, solve_columns
+from advgame.search.additive.sliding import SlidingColumn, solve_sliding
+from advgame.spaces.plan import Plan
 from advgame.spaces.probing import code_values, probe_columns
+from advgame.spaces.ranges import knots
 from advgame.spaces.tables import TableSpace
 from advgame.threats import ColumnMoves, MaxChanges, Rule
 
 MAX_MOVES = 2_000_000
 _CELLS_AT_ONCE = 2_000_000
+_ROUNDING_ERROR = 1e-12
 
 
 @dataclass(frozen=True)
 class _Column:
-    """The attacked rows' `current` values, then the moves' values, as `codes` into `distinct`."""
+    """The attacked rows' `current` values, the moves' and the `knots`, as `codes` into `distinct`.
+
+    Only a column that slides along straight lines has knots. They spare the oracle its many moves.
+    """
 
     name: str
     moves: ColumnMoves
     current: Values
+    knots: Floats
     codes: Indices
     distinct: Values
 
+    @classmethod
+    def of(cls, name: str, space: TableSpace, current: Values) -> Self:
+        moves, domain = space.moves[name], space.domains[name]
+        parts, ends = [current, np.asarray(moves.values)], np.empty(0)
+        if moves.between and moves.between[1].per_unit and domain.effect == "straight":
+            parts.append(ends := knots(moves, domain))
+        else:
+            moves = replace(moves, between=None)
+        return cls(name, moves, current, ends, *code_values(*parts))
+
+    @property
+    def targets(self) -> Indices:
+        return self.codes[len(self.current) : len(self.codes) - len(self.knots)]
+
     def options(self, terms: Floats) -> ColumnOptions:
-        now, then = np.split(terms[self.codes], [len(self.current)])
-        return ColumnOptions(self.name, self.current, now, self.moves, then)
+        now = terms[self.codes[: len(self.current)]]
+        return ColumnOptions(self.name, self.current, now, self.moves, terms[self.targets])
+
+    def sliding(self, index: int, options: ColumnOptions, terms: Floats) -> SlidingColumn:
+        probe = partial(np.interp, xp=self.knots, fp=terms[self.codes[-len(self.knots) :]])
+        error = np.full(len(self.current), _ROUNDING_ERROR)
+        return SlidingColumn(index, options, "straight", self.knots, probe, error)
 
 
 def column_problem(target: Model, space: TableSpace, table: Any, reward: Floats) -> Problem:
     features, unit = standardise(target.transform(table))
     attacked = np.flatnonzero(reward > 0)
-    columns = []
-    for name, moves in space.moves.items():
-        current = column(table, space.positions[name])[attacked]
-        columns.append(
-            _Column(name, moves, current, *code_values(current, np.asarray(moves.values)))
-        )
+    # The limit on spending stands in for the rules.
+    batch = replace(space, rules=()).read(take(table, attacked))
+    columns = [_Column.of(name, space, cells) for name, cells in batch.cells.items()]
     effects = _effects(target, space, columns, unit)
     replacements = _replacements(columns, effects, reward, len(unit))
     limit = _spending_limit(space.rules, replacements.cost)
 
     def oracle_for(weights: Floats) -> Oracle:
         options = [c.options(effect @ weights) for c, effect in zip(columns, effects, strict=True)]
-        return lambda rows, gap, budget: solve_columns(
-            options, gap, np.minimum(budget, limit), rows=np.searchsorted(attacked, rows)
-        )
+        sliding = [
+            c.sliding(at, options[at], effects[at] @ weights)
+            for at, c in enumerate(columns)
+            if len(c.knots)
+        ]
+
+        def oracle(rows: Indices, gap: Floats, budget: Floats) -> Plan:
+            rows, budget = np.searchsorted(attacked, rows), np.minimum(budget, limit)
+            if sliding:
+                return solve_sliding(batch, options, sliding, rows, gap, budget, "dp")
+            return solve_columns(options, gap, budget, rows=rows)
+
+        return oracle
 
     exposure = Exposure.of(np.minimum(reward, limit), np.full(len(unit), np.inf), replacements)
     return Problem(features, 0, np.arange(len(unit)), unit, exposure, oracle_for)
@@ -118,8 +153,7 @@ def _moves(
     c: _Column, effect: Any, kind: Indices, examples: Indices, limit: float
 ) -> Iterator[tuple[Indices, Indices, Floats]]:
     """In blocks: a place in `examples`, the code of a value of each kind, and its least cost."""
-    targets = c.codes[len(c.current) :]
-    if not len(targets):
+    if not len(targets := c.targets):
         return
     order = np.argsort(kind[targets], kind="stable")
     starts = np.flatnonzero(np.diff(kind[targets[order]], prepend=-1))

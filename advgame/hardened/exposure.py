@@ -16,6 +16,7 @@ import numpy as np
 from scipy import sparse
 
 from advgame.core.arrays import Floats, Indices
+from advgame.hardened.surplus import add_uses, soften
 
 type Pullback = Callable[[Floats], tuple[Floats, float]]
 
@@ -90,36 +91,33 @@ class Exposure:
         moves = self.replacements
         if not len(moves.cost):
             return price * self.budget, lambda pull: (np.zeros_like(weights), pull @ self.budget)
-        rows, holds = self._attacked
+        rows, spans, holds, holders, changes = self._attacked
         prices = price + self._surcharges
-        surplus = (-(moves.change @ weights)[:, None] - np.outer(moves.cost, prices)) / temperature
-        peak = np.maximum(np.maximum.reduceat(surplus, self._starts), 0)
-        odds = np.exp(np.maximum(surplus - peak[moves.group], -40))
-        total = np.add.reduceat(odds, self._starts) + np.exp(-np.minimum(peak, 40))
-        bounds = np.outer(self.budget[rows], prices) + holds @ (
-            temperature * (peak + np.log(total))
-        )
+        level, share = np.zeros((len(spans), len(prices))), np.zeros((len(moves.cost), len(prices)))
+        gains = moves.change @ (weights / -temperature)
+        soften(gains, moves.cost, spans, prices / temperature, level, share)
+        bounds = np.outer(self.budget[rows], prices) + temperature * (holds @ level)
         best = bounds.argmin(axis=1)
 
         def pullback(pull: Floats) -> tuple[Floats, float]:
-            by_price = np.zeros_like(bounds)
+            by_price, uses = np.zeros_like(bounds), np.zeros_like(gains)
             by_price[np.arange(len(rows)), best] = pull[rows]
-            uses = np.einsum("mp,mp->m", odds, (holds.T @ by_price / total)[moves.group])
-            return -(uses @ moves.change), pull @ self.budget - uses @ moves.cost
+            add_uses(holders @ by_price, spans, share, uses)
+            return -(changes @ uses), pull @ self.budget - uses @ moves.cost
 
         gain = np.zeros(len(self.budget))
         gain[rows] = bounds[np.arange(len(rows)), best]
         return gain, pullback
 
     @cached_property
-    def _attacked(self) -> tuple[Indices, Any]:
-        holds = self.replacements.holds
-        rows = np.flatnonzero((self.budget > 0) | (holds.sum(axis=1) > 0))
-        return rows, sparse.csr_array(holds[rows], dtype=np.float64)
-
-    @cached_property
-    def _starts(self) -> Indices:
-        return np.flatnonzero(np.diff(self.replacements.group, prepend=-1))
+    def _attacked(self) -> tuple[Indices, Indices, Any, Any, Any]:
+        """The rows; the moves of each group that they hold; `holds`, its transpose and `change`'s."""
+        moves = self.replacements
+        rows = np.flatnonzero((self.budget > 0) | (moves.holds.sum(axis=1) > 0))
+        held = np.flatnonzero(moves.holds.sum(axis=0))
+        spans = np.searchsorted(moves.group, held[:, None] + [0, 1])
+        holds = sparse.csr_array(moves.holds[rows][:, held], dtype=np.float64)
+        return rows, spans, holds, holds.T, moves.change.T
 
     @cached_property
     def _surcharges(self) -> Floats:

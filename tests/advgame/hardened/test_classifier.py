@@ -31,6 +31,7 @@ from advgame import (
 )
 from advgame.core.instances import take
 from advgame.files import read_dataset
+from advgame.hardened.columns import column_problem
 from advgame.synthetic import SYNONYMS, synthetic_mail
 from advgame.threats import MaxChanges
 
@@ -102,6 +103,20 @@ def test_holds_better_than_the_plain_model_on_a_new_table(reward):
         for fitted in (clone(TABLE_MODEL).fit(*orders(0)), hardened)
     )
     assert held > max(plain + 0.1, 0.7)
+
+
+def test_the_threshold_is_placed_against_an_attacker_who_slides_between_listed_values():
+    table, is_fraud = orders(0)
+    threat = FeatureCosts({"channel": 5, "delay": {"per_unit": 1, "min": 900, "max": 1100}})
+    adversary = Adversary(clone(TABLE_MODEL).fit(table, is_fraud), threat, 9, reference=table)
+    search, rows = adversary.search(table), np.flatnonzero(is_fraud)
+    problem = column_problem(search.target, search.space, table, 9.0 * is_fraud)
+    weights = search.target.sign * search.target.classifier.coef_[0] * problem.unit
+    scored = search.read(table)
+    gap, budget = np.linspace(0.01, 3, len(rows)), np.full(len(rows), 9.0)
+    expected = scored.solve(rows, gap, budget).cost
+    assert 0 < np.isfinite(expected).mean() < 1
+    assert problem.oracle(weights)(rows, gap, budget).cost == pytest.approx(expected, rel=1e-6)
 
 
 @pytest.mark.parametrize(

@@ -115,3 +115,16 @@ def test_flagging_nothing_spares_an_extreme_innocent_row():
     malicious = np.arange(1000) < 100
     scores = np.append(np.zeros(999), 1e6)
     assert best_threshold(scores, np.zeros(1000), malicious, Utilities())[0] > 1e6
+
+
+@pytest.mark.parametrize("temperature", [0.02, 1.0])
+@pytest.mark.parametrize("seed", range(5))
+def test_the_bound_is_the_softened_dual_on_any_rows(seed, temperature):
+    _, _, exposure, weights = random_game(seed, [0.0, 0.25, 1.0, 1.5])
+    part = exposure.take(np.array([1, 4]))  # which do not hold every group
+    moves, prices = part.replacements, 0.1 + part._surcharges
+    surplus = (-(moves.change @ weights)[:, None] - np.outer(moves.cost, prices)) / temperature
+    levels = np.zeros((moves.holds.shape[1], len(prices)))
+    np.logaddexp.at(levels, moves.group, surplus)
+    bounds = np.outer(part.budget, prices) + temperature * (moves.holds @ levels)
+    assert part.gain(weights, 0.1, temperature)[0] == pytest.approx(bounds.min(axis=1), abs=1e-9)
