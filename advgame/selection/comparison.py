@@ -7,10 +7,10 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from advgame.core.arrays import Floats, Indices
-from advgame.core.instances import take
 from advgame.selection.game import SelectionGame
 from advgame.selection.groups import Table
 from advgame.selection.measurement import MeasuredPayoffs, Trial
+from advgame.selection.scoring import score_parts
 from advgame.selection.selector import StrategicSelector
 from advgame.selection.strategies import Mix, Strategy
 from advgame.selection.tables import checked_rows
@@ -116,7 +116,6 @@ def jackknife(payoffs: MeasuredPayoffs, mix: Mix, attack: Mix, blocks: list[Indi
         estimates = np.zeros(len(kept))
         for trial, weight in weights.items():
             model, X = fold.train(payoffs.learners, trial), fold.test_rows(trial)
-            scores = [payoffs.scorer(model, take(X, rows), fold.y_test[rows]) for rows in kept]
-            estimates += weight * np.array(scores)
+            estimates += weight * score_parts(payoffs.scorer, model, X, fold.y_test, kept)
         deviations.append((estimates - estimates.mean()) * np.sqrt(1 - 1 / len(kept)))
     return np.asarray(np.concatenate(deviations) / len(blocks))

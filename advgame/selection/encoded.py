@@ -27,16 +27,18 @@ class EncodedFold(Fold):
 
     def __init__(self, *fields: Any) -> None:
         super().__init__(*fields)
-        train, test, hashes = [], [], []
-        for i in range(self.X_train.shape[1]):
-            values, encoder = take_columns(self.X_train, [i]), TableEncoder()
-            train.append(encoder.fit_transform(values).T)
-            test.append(encoder.transform(take_columns(self.X_test, [i % self.X_test.shape[1]])).T)
-            hashed = pd.util.hash_pandas_object(pd.DataFrame(values), index=False).to_numpy()
-            hashes.append(pd.util.hash_array(hashed ^ np.uint64(i)))
-        self.train_lines, self.test_lines = np.vstack(train), np.vstack(test)
-        self._source = np.repeat(np.arange(len(train)), [len(lines) for lines in train])
-        self._hashes, self._label_hashes = np.array(hashes), pd.util.hash_array(self.y_train)
+        places = np.arange(self.X_train.shape[1])
+        train = pd.DataFrame(self.X_train).set_axis(places, axis=1)
+        test = take_columns(pd.DataFrame(self.X_test), (places % self.X_test.shape[1]).tolist())
+        encoder = TableEncoder().fit(train)
+        order = np.argsort(encoder.sources_, kind="stable")
+        self.train_lines = encoder.transform(train).T[order]
+        self.test_lines = encoder.transform(test.set_axis(places, axis=1)).T[order]
+        self._source, self._label_hashes = encoder.sources_[order], pd.util.hash_array(self.y_train)
+        hashed = (pd.util.hash_pandas_object(train[[i]], index=False).to_numpy() for i in places)
+        self._hashes = np.array(
+            [pd.util.hash_array(h ^ np.uint64(i)) for i, h in enumerate(hashed)]
+        )
 
     def lines(self, trial: Trial) -> Indices:
         """The encoded columns that the trial learns from."""

@@ -22,6 +22,10 @@ class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     ----------
     max_categories : the most categories that a column keeps.
 
+    Attributes
+    ----------
+    sources_ : for each encoded column, the position of the column that it comes from.
+
     Examples
     --------
     >>> table = pd.DataFrame({"age": [20, None, 40], "home": ["own", "rent", "own"]})
@@ -44,6 +48,8 @@ class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.categories_ = [
             commonest_categories(values, self.max_categories) for values in self._others(table)
         ]
+        others = np.repeat(np.flatnonzero(~self.numeric_), list(map(len, self.categories_)))
+        self.sources_ = np.append(np.flatnonzero(self.numeric_), others)
         return self
 
     def transform(self, X: Any) -> Floats:

@@ -20,9 +20,8 @@ from advgame.core.instances import column, take
 from advgame.selection.payoffs import Payoffs, finite
 from advgame.selection.poisoning import Attack
 from advgame.selection.rewards import Outcome, Reward
+from advgame.selection.scoring import Scorer
 from advgame.selection.strategies import Mix, Strategy, hits
-
-type Scorer = Callable[[Any, Any, Any], float]
 
 _TRIALS_PER_JOB = 32
 

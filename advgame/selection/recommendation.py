@@ -10,7 +10,6 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.base import BaseEstimator, clone, is_classifier
-from sklearn.metrics import check_scoring
 from sklearn.model_selection import BaseCrossValidator
 from sklearn.pipeline import make_pipeline
 from sklearn.utils import check_consistent_length, column_or_1d
@@ -27,13 +26,13 @@ from advgame.selection.groups import Columns, correlated_groups
 from advgame.selection.measurement import (
     MeasuredPayoffs,
     QualityPayoffs,
-    Scorer,
     answer_rows,
     take_columns,
 )
 from advgame.selection.payoffs import check_budget
 from advgame.selection.poisoning import Attack, OneFeatureAttack
 from advgame.selection.rewards import Reward, named_reward, quality_under_attack
+from advgame.selection.scoring import Scorer, read_scoring
 from advgame.selection.sketch import SketchedPayoffs
 from advgame.selection.solution import MatrixGame, Solution
 from advgame.selection.strategies import Attacker, Mix, Strategy, attacker_types
@@ -134,7 +133,7 @@ def recommend_selection(
     learners = [seeded(learner, seed) for learner in given]
     if len({is_classifier(learner) for learner in learners}) != 1:
         raise ValueError("give at least one estimator, and only classifiers or only regressors")
-    classify, scorer = is_classifier(learners[0]), check_scoring(learners[0], scoring)
+    classify, scorer = is_classifier(learners[0]), read_scoring(learners, scoring)
     if sparse.issparse(X_train):
         raise ValueError("the table must be dense; StrategicSelector takes a sparse one")
     names = list(pd.DataFrame(X_train).columns)

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, MetaEstimatorMixin, clone, is_classifier
-from sklearn.metrics import accuracy_score, check_scoring, r2_score
+from sklearn.metrics import accuracy_score, r2_score
 from sklearn.model_selection import BaseCrossValidator
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.metaestimators import available_if
@@ -21,10 +21,11 @@ from advgame.selection.additive import partition_game
 from advgame.selection.draws import draw_rows, seed_from, seeded
 from advgame.selection.game import SelectionGame
 from advgame.selection.groups import Columns, Table, correlated_groups
-from advgame.selection.measurement import Fold, MeasuredPayoffs, Scorer, answer_rows, take_columns
+from advgame.selection.measurement import Fold, MeasuredPayoffs, answer_rows, take_columns
 from advgame.selection.payoffs import check_budget
 from advgame.selection.poisoning import Attack, OneFeatureAttack
 from advgame.selection.rewards import Reward, named_reward
+from advgame.selection.scoring import Scorer, read_scoring
 from advgame.selection.solution import Solution
 from advgame.selection.strategies import Attacker, Strategy, attacker_types
 from advgame.selection.tables import checked_rows, checked_table, held_out_splits
@@ -217,7 +218,7 @@ class StrategicSelector(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc
         ]
         if not folds:
             raise ValueError("cv gives no folds; a generator is used up by one call, so list it")
-        scorer = check_scoring(learners[0], self.scoring)
+        scorer = read_scoring(learners, self.scoring)
         payoffs = MeasuredPayoffs(learners, folds, scorer, named_reward(reward), self.n_jobs)
         game = SelectionGame(self.groups_, payoffs, attackers, len(learners), columns.names)
         return game, payoffs
