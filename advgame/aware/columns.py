@@ -5,8 +5,8 @@ from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
-import pandas as pd
 
+from advgame.aware.places import Places
 from advgame.core.arrays import Floats, Indices, Values
 from advgame.search.additive import ColumnOptions
 from advgame.threats import ColumnMoves
@@ -42,6 +42,7 @@ class Column:
     targets: Indices
     case: Indices
     closed: bool
+    places: Places
 
     @classmethod
     def build(
@@ -52,6 +53,7 @@ class Column:
         terms: Terms,
         known: Indices,
         targets: Indices,
+        ends: Indices,
         closed: bool,
     ) -> Self:
         _, first, kind = np.unique(terms.mark, return_index=True, return_inverse=True)
@@ -59,13 +61,8 @@ class Column:
         listed = listed[np.argsort(kind[listed], kind="stable")]
         _, starts, sizes = np.unique(kind[listed], return_index=True, return_counts=True)
         origins = listed[starts + sizes // 2]
-        return cls(name, moves, values, terms.score, origins, targets, first[kind], closed)
-
-    def place(self, cells: Values) -> Indices:
-        """The place of each cell's value in `values`, or -1."""
-        both = pd.concat([pd.Series(self.values), pd.Series(cells)])
-        codes = pd.factorize(both, use_na_sentinel=False)[0][len(self.values) :]
-        return np.where(codes < len(self.values), codes, -1)
+        places = Places(values, ends, kind[ends])
+        return cls(name, moves, values, terms.score, origins, targets, first[kind], closed, places)
 
     def options(self, held: Indices) -> ColumnOptions:
         """The oracle's view of rows that hold these values."""

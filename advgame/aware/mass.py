@@ -55,6 +55,10 @@ def weigh(observed: Observed, flagged: Flags, effort: Effort) -> Mass:
         mass.queries[rows] = 1
     shortfall = np.where(flagged, -np.inf, score - observed.rounding_error)
     counts = observed.moves.count(observed.features, shortfall)
+    ceiling = observed.log_ceiling(shortfall)
+    rows = np.flatnonzero((counts > 0) & np.isfinite(ceiling))
+    rows = rows[effort.settled(score[rows], mass.lower[rows], ceiling[rows])]
+    mass.upper[rows], counts[rows] = ceiling[rows], 0
     for rows in _blocks(np.flatnonzero(counts), counts):
         row, move = observed.moves.suspected(observed.features[rows], shortfall[rows])
         _Block(observed, observed.undos(rows[row], move), mass, effort).run()

@@ -5,7 +5,7 @@ An origin holds each case at its middle value.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,8 @@ from scipy.special import gammaln
 
 from advgame.adversary import Adversary
 from advgame.aware.likelihood import Likelihood
+from advgame.aware.lookup import ScoreLookup
+from advgame.aware.places import Cells
 from advgame.aware.undos import Answers, Undos, gap_of
 from advgame.aware.value_index import ValueIndex
 from advgame.core.arrays import Flags, Floats, Indices, Values
@@ -33,6 +35,7 @@ class TableOrigins:
     adversary: Adversary
     likelihood: Likelihood
     _latest: ValueIndex | None = None
+    _lookups: dict[tuple[Any, ...], ScoreLookup | None] = field(default_factory=dict)
 
     def background(self, instances: Any) -> dict[str, Any]:
         """The training values of the columns that can change, unless an encoder lists them."""
@@ -48,20 +51,30 @@ class TableOrigins:
             self.adversary = self.adversary.within(pd.DataFrame(filled).reindex(columns=names))
 
     def observe(self, instances: Any, reward: Floats) -> "_ObservedTable":
+        cells = Cells(instances)
         # Measuring first lets the model refuse a table that is not of its kind.
-        measured, index = self.adversary.target.measure(instances), self._latest
+        measured, index = self._measure(cells), self._latest
         names = self.adversary.options.column_names(instances)
         fits = index is not None and list(index.space.positions) == names
-        held = index.number(instances) if index and fits else None
+        held = index.number(cells) if index and fits else None
         if index is None or held is None:
             index = ValueIndex(
                 self.adversary.target, self._read(instances), self.likelihood, instances
             )
-            held = index.number(instances)
+            held = index.number(cells)
             assert held is not None
             if self.adversary.options.reference is not None or all(c.closed for c in index.columns):
                 self._latest = index
         return _ObservedTable(index, instances, held, *measured, reward, self.adversary.method)
+
+    def _measure(self, cells: Cells) -> tuple[Floats, Floats]:
+        target, table = self.adversary.target, cells.table
+        if not (isinstance(table, pd.DataFrame) and target.steps):
+            return target.measure(table)
+        if (columns := tuple(table.columns)) not in self._lookups:
+            self._lookups[columns] = ScoreLookup.build(target, list(map(str, columns)), table)
+        lookup = self._lookups[columns]
+        return lookup.measure(cells) if lookup else target.measure(table)
 
     def _read(self, table: Any) -> TableSpace:
         adversary, names = self.adversary, self.adversary.options.column_names(table)
@@ -105,6 +118,9 @@ class _ObservedTable:
 
     def can_evade(self, rows: Indices) -> Flags:
         return np.isfinite(self._reply(rows, self._held[rows], self.score[rows])[0].cost)
+
+    def log_ceiling(self, shortfall: Floats) -> Floats:
+        return np.full(len(shortfall), np.inf)
 
     def undos(self, row: Indices, move: Indices) -> Undos:
         index = self._index

@@ -72,6 +72,9 @@ class Observed(Protocol):
     def can_evade(self, rows: Indices) -> Flags:
         """Whether the adversary would camouflage each of these flagged rows."""
 
+    def log_ceiling(self, shortfall: Floats) -> Floats:
+        """A bound on each row's mass that takes no listing of undos, or inf."""
+
     def undos(self, row: Indices, move: Indices) -> Undos: ...
 
     def ask(self, row: Indices, undone: Any) -> Answers:

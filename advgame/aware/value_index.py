@@ -10,6 +10,7 @@ from scipy.special import gammaln
 
 from advgame.aware.columns import Column, Terms
 from advgame.aware.likelihood import Likelihood
+from advgame.aware.places import Cells, bin_ends
 from advgame.aware.undos import MoveIndex, move_order, salt
 from advgame.core.arrays import Floats, Indices, one_hot
 from advgame.core.instances import column
@@ -22,8 +23,8 @@ from advgame.spaces.tables import TableSpace
 class ValueIndex:
     """Numbers every value of every column that can change; column j's begin at `firsts[j]`.
 
-    The values are those of the domains, of the moves and of `table`. Undoing move m sets column
-    `column[m]` to the value `origin[m]`.
+    The values are those of the domains, of the moves, of `table` and at the ends of bins. Undoing
+    move m sets column `column[m]` to the value `origin[m]`.
     """
 
     def __init__(
@@ -35,17 +36,20 @@ class ValueIndex:
         values, places = {}, []
         for (name, moves), position in zip(space.moves.items(), self.positions, strict=True):
             parts = [*map(pd.Series, (domains[name].values, moves.values, column(table, position)))]
+            ends = _bin_ends(space, name, parts)
+            parts += [pd.Series(ends)] * bool(len(ends))
             codes, distinct = pd.factorize(pd.concat(parts), use_na_sentinel=False)
             values[position] = np.asarray(distinct)
-            places.append(np.split(codes, np.cumsum([len(part) for part in parts[:2]])))
+            known, targets, _, at_ends = np.split(codes, np.cumsum(list(map(len, parts[:3]))))
+            places.append((known, targets, at_ends))
         measured = probe_columns(space.row, values, self.measure)
         for terms, (_, targets, _) in zip(measured, places, strict=True):
             terms[:, 0] = steady_terms(terms[:, 0], targets)
         self.columns = [
             Column.build(
-                name, moves, distinct, Terms(*terms.T), known, targets, domains[name].closed
+                name, moves, distinct, Terms(*terms.T), *found, closed=domains[name].closed
             )
-            for (name, moves), distinct, terms, (known, targets, _) in zip(
+            for (name, moves), distinct, terms, found in zip(
                 space.moves.items(), values.values(), measured, places, strict=True
             )
         ]
@@ -56,15 +60,15 @@ class ValueIndex:
         self.salt = salt(len(self.case))
         self._index_moves()
 
-    def number(self, table: Any) -> Indices | None:
+    def number(self, cells: Cells) -> Indices | None:
         """The number of each row's value in each column, or None if some value has none."""
         places = [
-            each.place(column(table, position))
+            each.places.of(*cells[position])
             for each, position in zip(self.columns, self.positions, strict=True)
         ]
         if any(place.min() < 0 for place in places):
             return None
-        return self._joined(places).reshape(len(places), table.shape[0]).T
+        return self._joined(places).reshape(len(places), cells.table.shape[0]).T
 
     def _index_moves(self) -> None:
         # A rule other than a limit on changes can call for a move that gains nothing.
@@ -85,6 +89,14 @@ class ValueIndex:
     def _joined(self, places: list[Indices]) -> Indices:
         shifted = (part + first for part, first in zip(places, self.firsts, strict=False))
         return np.concatenate([np.empty(0, np.int64), *shifted])
+
+
+def _bin_ends(space: TableSpace, name: str, parts: list[pd.Series]) -> Floats:
+    """They stand for new numbers, unless a price or a rule tells the numbers of a bin apart."""
+    is_read = callable(space.moves[name].cost) or name in space.tied
+    if is_read or name not in space.uses or any(part.dtype.kind not in "iuf" for part in parts):
+        return np.empty(0)
+    return bin_ends(space.uses[name])
 
 
 def _measure(target: Model, likelihood: Likelihood, table: Any) -> Floats:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from scipy.special import betainc
 
 from advgame.aware.likelihood import Likelihood
 from advgame.aware.undos import Answers, Undos, gap_of, salt
@@ -23,6 +24,7 @@ from advgame.spaces.texts import TextBatch
 from solvers import Status
 
 _WORK_OF_AN_EMPTY_ROW = 20
+_SLACK = 1e-9
 
 
 class WordOrigins:
@@ -76,6 +78,27 @@ class _ObservedWords:
 
     def can_evade(self, rows: Indices) -> Flags:
         return np.isfinite(self._reply(rows, self.features[rows], self.score[rows]).cost)
+
+    def log_ceiling(self, shortfall: Floats) -> Floats:
+        """If words are only removed, and those that may have been have the probability q in all.
+
+        The ways to put k of them into a row of n words weigh at most C(n + k, k) q^k together,
+        and that is a negative binomial series.
+        """
+        table, model, gain = self._undos, self._model, self.moves.gain
+        if not (model.multinomial and len(gain)) or table.written.nnz or (table.old < 0).any():
+            return np.full(len(shortfall), np.inf)
+        rival = table.best_unmade(self.features, model.presence)
+        beats_all = (rival >= 0) & (table.cost[rival] <= table.cheapest)
+        least = np.where(beats_all, gain[rival] - 2 * self.rounding_error, -np.inf)
+        suspects = np.searchsorted(-gain, -np.maximum(least, -shortfall), "right")
+        rest = 1 - np.append(0, np.cumsum(np.exp(model.term[table.old])))[suspects] * (1 + _SLACK)
+        places = model.seen(self.features).sum(axis=1) + 1
+        with np.errstate(divide="ignore", invalid="ignore"):
+            most = np.ceil(self.reward / table.cheapest)
+            share = np.where(np.isfinite(most), betainc(places, most + 1, rest), 1)
+            ceiling = np.log(np.maximum(share, 1e-300)) - places * np.log(rest)
+        return np.where(rest > 0, ceiling + _SLACK, np.inf)
 
     def undos(self, row: Indices, move: Indices) -> Undos:
         table, model, gain = self._undos, self._model, self.moves.gain

@@ -111,7 +111,7 @@ class Exposure:
 
     @cached_property
     def _attacked(self) -> tuple[Indices, Indices, Any, Any, Any]:
-        """The rows; the moves of each group that they hold; `holds`, its transpose and `change`'s."""
+        """The rows, the spans of the groups that they hold, `holds`, `holds.T` and `change.T`."""
         moves = self.replacements
         rows = np.flatnonzero((self.budget > 0) | (moves.holds.sum(axis=1) > 0))
         held = np.flatnonzero(moves.holds.sum(axis=0))

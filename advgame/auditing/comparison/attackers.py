@@ -70,8 +70,15 @@ class Attackers:
     ) -> Floats:
         """The lowest score that is found for each row."""
         adversary, instances = defence.adversary, self._instances
-        sents = (adversary.attack(instances, reward, threshold=t) for t in _TRIED_LEVELS)
-        scores = np.min(known + [defence.score(sent.instances) for sent in sents], axis=0)
+        scores, rows = np.min(known, axis=0), np.arange(len(reward))
+        for tried in _TRIED_LEVELS:
+            attack = adversary.attack(take(instances, rows), reward[rows], threshold=tried)
+            if len(edited := np.flatnonzero(attack.evaded)):
+                found = defence.score(take(attack.instances, edited))
+                scores[rows[edited]] = np.minimum(scores[rows[edited]], found)
+            # A row that cannot reach this level cannot reach the next.
+            if not len(rows := rows[attack.status != Status.INFEASIBLE]):
+                break
         # A text takes too long to score for enough queries to improve on those.
         if adversary.edits_words:
             return np.asarray(scores)
@@ -84,8 +91,8 @@ class Attackers:
         ).among(defence.training)
         for goal in sorted({0.0, level}):
             if len(rows := np.flatnonzero(scores > goal)):
-                found = asker.attack(take(instances, rows), reward[rows], threshold=goal)
-                scores[rows] = np.minimum(scores[rows], found.score_after)
+                attack = asker.attack(take(instances, rows), reward[rows], threshold=goal)
+                scores[rows] = np.minimum(scores[rows], attack.score_after)
         return np.asarray(scores)
 
     @cached_property

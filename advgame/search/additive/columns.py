@@ -54,6 +54,8 @@ class ColumnOptions:
         """The values that can be a best move; few, where costs do not depend on the row."""
         if callable(self.moves.cost) or self.offered is not None:
             return self.candidates
+        if np.isscalar(self.moves.cost) and len(self.term):
+            return self.term.argmin(keepdims=True)
         cost = self.moves.costs_from(np.zeros(1))[0]
         return np.sort(frontier(np.zeros(len(cost)), cost, -self.term))
 

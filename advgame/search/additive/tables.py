@@ -20,7 +20,7 @@ from advgame.spaces.ranges import knots
 from advgame.spaces.tables import TableBatch, TableSpace
 from advgame.threats.ranges import as_numbers
 
-_TERM_STEP = 2.0**-40
+TERM_STEP = 2.0**-40
 # A probe's rounding error is generous, and every row inherits the worst probe's; so take less.
 _SHARE_OF_PROBE_ERROR = 1e-3
 
@@ -46,7 +46,7 @@ class AdditiveTableSearch(Search[TableSpace]):
         base = take(instances, np.array([np.argmin(error)]))
         coded = {name: self._coded(name, batch.cells[name]) for name in space.moves}
         probed = self._probed(base, {name: distinct for name, (_, distinct) in coded.items()})
-        error += sum(_SHARE_OF_PROBE_ERROR * p[:, 1].max() + _TERM_STEP for p in probed)
+        error += sum(_SHARE_OF_PROBE_ERROR * p[:, 1].max() + TERM_STEP for p in probed)
         options, sliding = [], []
         for (name, moves), (codes, _), found in zip(
             space.moves.items(), coded.values(), probed, strict=True
@@ -176,4 +176,4 @@ def steady_terms(scores: Floats, targets: Indices) -> Floats:
 
     That noise would otherwise break ties between moves, differently from batch to batch.
     """
-    return np.asarray(np.round((scores - scores[targets[:1]].sum()) / _TERM_STEP) * _TERM_STEP)
+    return np.asarray(np.round((scores - scores[targets[:1]].sum()) / TERM_STEP) * TERM_STEP)
