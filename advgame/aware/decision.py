@@ -19,6 +19,15 @@ from advgame.scores import Model
 _SAME_PROBABILITY = 1e-12
 
 
+def aware_score(score: Floats, log_mass: Floats, attack_rate: float) -> Floats:
+    """The score once P(x | +) is replaced by (1 - rate) P(x | +) + rate P_A(x | +)."""
+    if attack_rate == 0:
+        return score
+    with np.errstate(divide="ignore"):
+        shift = np.logaddexp(np.log1p(-attack_rate), np.log(attack_rate) + log_mass)
+    return np.asarray(score + np.where(log_mass == 0, 0, shift))
+
+
 @dataclass(frozen=True)
 class Decider:
     """`goal` says how far to narrow the bounds: to a "decision", a "probability" or the "mass"."""
@@ -44,7 +53,9 @@ class Decider:
             # The plain model's own verdict settles which side of zero these are on.
             score[borderline] = np.where(flagged, 2 * rounding_error, 0)[borderline]
         mass = weigh(observed, flagged, Effort(self._settled, self.max_queries, self.combine, top))
-        lower, upper = (self._shifted(score, bound) for bound in (mass.lower, mass.upper))
+        lower, upper = (
+            aware_score(score, bound, self.attack_rate) for bound in (mass.lower, mass.upper)
+        )
         table = {
             "flagged": lower > 0,
             "plain_score": score,
@@ -60,16 +71,8 @@ class Decider:
         """The log odds of the malicious class: the score, with the threshold put back."""
         return score + self.target.sign * self.target.threshold
 
-    def _shifted(self, score: Floats, log_mass: Floats) -> Floats:
-        """The score once P(x | +) is replaced by (1 - rate) P(x | +) + rate P_A(x | +)."""
-        if self.attack_rate == 0:
-            return score
-        with np.errstate(divide="ignore"):
-            shift = np.logaddexp(np.log1p(-self.attack_rate), np.log(self.attack_rate) + log_mass)
-        return np.asarray(score + np.where(log_mass == 0, 0, shift))
-
     def _settled(self, score: Floats, lower: Floats, upper: Floats) -> Flags:
-        lower, upper = self._shifted(score, lower), self._shifted(score, upper)
+        lower, upper = (aware_score(score, bound, self.attack_rate) for bound in (lower, upper))
         if self.goal == "decision":
             return np.asarray((lower > 0) | (upper <= 0))
         if self.goal == "probability":

@@ -1,6 +1,7 @@
 """Held-out utility of the aware classifier under attack, for the most promising candidates.
 
-A new feature changes every camouflage, so each candidate takes a fit and an attack of its own.
+A new feature changes every camouflage, so each candidate takes a fit and an attack of its own,
+unless `AddedWords` applies.
 The plain scores, which cover all features at once, say which candidates deserve one.
 """
 
@@ -18,6 +19,7 @@ from advgame.aware import AdversaryAwareClassifier
 from advgame.core.arrays import Flags, Floats, Indices, Values
 from advgame.core.instances import concatenate
 from advgame.core.utilities import read_utilities
+from advgame.measurement.added_words import AddedWords
 from advgame.measurement.plain import Folds, PlainTrials
 from advgame.spaces.counts import column_words
 from advgame.spaces.edits import WordEdits, index_edits
@@ -49,6 +51,7 @@ class AwareTrials:
             counts_words = plain.model.event_model == "multinomial"
             self._edits = index_edits(threat.word_moves(words), words, repeat=counts_words)
             self._edits.refuse_misspelling("the adversary-aware classifier")
+        self._added_words = self._in_closed_form()
 
     def add(self, feature: int) -> None:
         self._chosen.append(feature)
@@ -60,15 +63,28 @@ class AwareTrials:
         ranked = np.column_stack([np.lexsort((-guide, -plain)), np.argsort(-guide)]).ravel()
         ranked = ranked[np.isfinite(costs[ranked])][: self._shortlist and 2 * self._shortlist]
         tried = list(dict.fromkeys(ranked.tolist()))[: self._shortlist]
-        jobs = (
-            delayed(_held_out_utility)(
-                *self._cut_to([*self._chosen, feature]), self._y, self._folds
-            )
-            for feature in tried
-        )
         net = np.full(len(costs), -np.inf)
-        net[tried] = Parallel(self._n_jobs)(jobs) - costs[tried]
+        net[tried] = self._held_out([[*self._chosen, feature] for feature in tried]) - costs[tried]
         return net, np.where(np.isfinite(net), guide, -np.inf)
+
+    def _held_out(self, subsets: list[list[int]]) -> list[float]:
+        if self._added_words:
+            return list(map(self._added_words.utility, subsets))
+        jobs = (delayed(_held_out_utility)(*self._cut_to(s), self._y, self._folds) for s in subsets)
+        return list(Parallel(self._n_jobs)(jobs))
+
+    def _in_closed_form(self) -> AddedWords | None:
+        edits, model, width = self._edits, self._plain.model, self._X.shape[1]
+        if edits is None or model.event_model != "bernoulli" or isinstance(self._aware.reward, str):
+            return None
+        if (edits.old >= 0).any() or len(prices := np.unique(edits.cost)) != 1:
+            return None
+        # One real fit checks the parameters.
+        aware, X = self._cut_to([0])
+        reward = aware.fit(X, self._y).adversary_.reward
+        most = int(np.clip(np.ceil(np.round(reward / prices[0], 9)) - 1, 0, width))
+        addable = np.isin(np.arange(width), edits.new)
+        return AddedWords(aware, model, (self._X, self._y, self._folds), addable, most)
 
     def _cut_to(self, features: list[int]) -> tuple[Any, Any]:
         """The classifier that measures only `features`, and the columns that its game needs."""

@@ -22,7 +22,7 @@ type Folds = list[tuple[Indices, Indices]]
 # The hinge loss counts a row as safe once it is this many nats on the right side.
 MARGIN = 10.0
 # A gap within rounding error of zero is a tie, and a tie is innocent.
-_TIE = 1e-9
+TIE = 1e-9
 
 
 class PlainTrials:
@@ -81,7 +81,7 @@ class _Fold:
         self._malicious = malicious
         self._stake = np.where(malicious, utilities.miss_loss, utilities.block_loss).astype(float)
         self._sum = np.full(X.shape[0], odds @ model.class_log_prior_ - utilities.log_threshold)
-        self.prior_flags = self._sum > _TIE
+        self.prior_flags = self._sum > TIE
 
         # The multinomial model spreads its probability over the chosen words only, so a new word
         # moves a row in proportion to its length. Otherwise every row moves alike.
@@ -123,12 +123,12 @@ class _Fold:
         lost_at_zero, hinge_at_zero = np.zeros((2, len(shifts)))
         for rows, side in ((self._malicious, -1.0), (~self._malicious, 1.0)):
             stake, length = self._stake[rows], self._length[rows]
-            wrong = side * (self._sum[rows] - _TIE)
+            wrong = side * (self._sum[rows] - TIE)
             lost_at_zero += _above_zero(wrong, length, side * shifts, stake)[0]
             hinge_at_zero += _above_zero(wrong + MARGIN, length, side * shifts, stake)[1] / MARGIN
         _add_stored_entries(
             (self._offsets, self._row, self._term, self._count),
-            (self._sum - _TIE, self._length, np.where(self._malicious, -1.0, 1.0), self._stake),
+            (self._sum - TIE, self._length, np.where(self._malicious, -1.0, 1.0), self._stake),
             (self._kind, shifts, lost_at_zero, hinge_at_zero),
             self._counts_words,
             lost,

@@ -136,12 +136,13 @@ def test_swaps_of_equal_gain_are_tied_as_the_adversary_ties_them():
 
 @pytest.mark.parametrize("binary", [False, True])
 @pytest.mark.parametrize("threat", [RemoveWords(), RemoveWords(0.3), RemoveWords(2)])
-@pytest.mark.parametrize("seed", SEEDS)
-def test_the_ceiling_on_removed_words_is_over_the_mass_and_spares_queries(seed, threat, binary):
-    texts = as_texts(bags(4, 3, 4))
-    model = text_model(seed, NaiveBayes("multinomial"), 4, binary)
-    aware = aware_of(model, threat, 2.5, texts, attack_rate=0.5)
-    exact, quick = aware.bounds(texts, "mass"), aware.bounds(texts)
-    assert np.all(quick.upper >= exact.lower - 1e-12)
-    assert quick.flagged.equals(exact.flagged)
-    assert binary or np.any((quick.queries == 0) & (exact.origins > 0))
+def test_the_ceiling_on_removed_words_is_over_the_mass_and_spares_queries(threat, binary):
+    texts, spared = as_texts(bags(4, 3, 4)), 0
+    for seed in SEEDS:
+        model = text_model(seed, NaiveBayes("multinomial"), 4, binary)
+        aware = aware_of(model, threat, 2.5, texts, attack_rate=0.5)
+        exact, quick = aware.bounds(texts, "mass"), aware.bounds(texts)
+        assert np.all(quick.upper >= exact.lower - 1e-12)
+        assert quick.flagged.equals(exact.flagged)
+        spared += np.sum((quick.queries == 0) & (exact.origins > 0))
+    assert spared

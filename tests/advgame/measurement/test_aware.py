@@ -19,8 +19,14 @@ from advgame import (
     Utilities,
 )
 from advgame.measurement import UtilitySelector, classifier_utility
+from advgame.threats import WordMoves
 
 WORDS = ["a", "bb", "ccc", "dddd", "ee"]
+
+
+class SomeWords:
+    def word_moves(self, words):
+        yield WordMoves(new=list("acegikz"))
 
 
 @pytest.mark.parametrize(
@@ -53,6 +59,32 @@ def test_the_path_holds_the_utility_of_the_whole_model_under_attack(event_model,
             expected += 0.7 * classifier_utility(whole, X[test], y[test], threat) / 2
             expected += 0.3 * classifier_utility(whole, X[test], y[test]) / 2
         assert path.utility[size] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("threat", "options", "pos_label"),
+    [
+        (AddWords(), {"reward": 3}, 1),
+        (AddWords(), {"reward": np.inf, "attack_rate": 1}, 0),
+        (AddWords(cost=0.1), {"reward": 0.3, "attack_rate": 0.9}, 1),
+        (AddWords(), {"reward": 1}, 1),
+        (AddWords(), {"preimage": "lower", "attack_rate": 0.8}, 1),
+        (SomeWords(), {"attack_rate": 0.3}, 1),
+    ],
+)
+def test_added_words_in_closed_form_match_a_fit_and_an_attack(
+    threat, options, pos_label, monkeypatch
+):
+    random, y = np.random.default_rng(1), np.arange(300) % 2
+    X = random.random((300, 12)) < random.uniform(0.1, 0.8, (2, 12))[y]
+    model = NaiveBayes(utilities=Utilities(false_positive=-1.5), pos_label=pos_label)
+    aware = AdversaryAwareClassifier(model, threat, feature_names=list("abcdefghijkl"), **options)
+    selector = UtilitySelector(aware, cv=2, min_features=12, shortlist=1)
+    with monkeypatch.context() as patch:
+        patch.setattr("advgame.measurement.aware._held_out_utility", None)
+        quick = selector.fit(X.astype(int), y).path_
+    monkeypatch.setattr("advgame.measurement.aware.AwareTrials._in_closed_form", lambda _: None)
+    pd.testing.assert_frame_equal(quick, selector.fit(X.astype(int), y).path_)
 
 
 @pytest.mark.parametrize("n_jobs", [None, 2])
