@@ -68,7 +68,7 @@ class NaiveBayes(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         members = (np.asarray(y) == self.classes_[:, None]).astype(np.float64)
         sizes = members.sum(axis=1, keepdims=True)
         if self.event_model == "categorical":
-            highest = _codes(X).max(axis=0).toarray().ravel()
+            highest = _highest(_codes(X))
             if np.shape(self.min_categories) not in [(), highest.shape]:
                 raise ValueError("min_categories must be one number, or one for each feature")
             self.n_categories_ = np.maximum(highest + 1, self.min_categories).astype(np.int64)
@@ -152,16 +152,17 @@ class NaiveBayes(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             check_non_negative(X, "NaiveBayes (multinomial counts)")
             return X
         codes = _codes(X)
-        unseen = np.flatnonzero(codes.data >= self.n_categories_[codes.indices])
-        if len(unseen):
+        if len(unseen := np.flatnonzero((highest := _highest(codes)) >= self.n_categories_)):
             raise ValueError(
-                f"feature {codes.indices[unseen[0]]} has the category {codes.data[unseen[0]]}, "
+                f"feature {unseen[0]} has the category {highest[unseen[0]]}, "
                 "unseen in training; raise min_categories to allow it"
             )
-        return sparse.csr_array(
-            (np.ones(codes.nnz), self._starts[codes.indices] + codes.data, codes.indptr),
-            shape=(X.shape[0], self.n_categories_.sum()),
-        )
+        (rows, width), starts = X.shape, self._starts
+        if sparse.issparse(codes):
+            cells = np.ones(codes.nnz), starts[codes.indices] + codes.data, codes.indptr
+        else:  # leaving the zeros out would take longer than all the rest
+            cells = 1.0 * (codes.ravel() > 0), (starts + codes).ravel(), width * np.arange(rows + 1)
+        return sparse.csr_array(cells, shape=(rows, self.n_categories_.sum()))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -175,10 +176,16 @@ class NaiveBayes(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
 def _codes(X: Any) -> Any:
     check_non_negative(X, "NaiveBayes (category codes)")
-    codes = canonical_csr(X)
-    if np.any(codes.data % 1) or np.any(codes.data >= MAX_CATEGORIES):
+    given = canonical_csr(X) if sparse.issparse(X) else X
+    cells = given.data if sparse.issparse(X) else given
+    if cells.max(initial=0) >= MAX_CATEGORIES or np.any(cells != (whole := cells.astype(np.int32))):
         raise ValueError(
             f"categorical features must be whole-number codes under {MAX_CATEGORIES:,}; "
             "put an OrdinalEncoder or a KBinsDiscretizer first"
         )
-    return codes.astype(np.int64)
+    return given.astype(np.int64) if sparse.issparse(X) else np.ascontiguousarray(whole)
+
+
+def _highest(codes: Any) -> Indices:
+    highest = codes.max(axis=0)
+    return np.ravel(highest.toarray() if sparse.issparse(highest) else highest)

@@ -9,6 +9,8 @@ import pandas as pd
 import pyarrow as pa
 
 _CHUNK_CELLS = 200_000
+# A column in shorter pieces is slow to build and to use.
+_PIECE_ROWS = 2000
 
 
 @dataclass
@@ -29,11 +31,16 @@ def string_frame(rows: Iterable[tuple[int, list[str]]], width: int) -> pd.DataFr
     """Numbered rows of equal width as a frame, never holding all cells as Python objects."""
     lines: list[int] = []
     columns: list[list[pa.Array]] = [[] for _ in range(width)]
-    for chunk in batched(rows, max(1, _CHUNK_CELLS // width)):
+    size = max(1, _CHUNK_CELLS // width)
+
+    def flat(chunk: Sequence[tuple[int, list[str]]]) -> pa.Array:
         lines.extend(line for line, _ in chunk)
-        flat = list(chain.from_iterable(row for _, row in chunk))
+        return pa.array(list(chain.from_iterable(row for _, row in chunk)), pa.large_string())
+
+    for chunks in batched(map(flat, batched(rows, size)), max(1, _PIECE_ROWS // size)):
+        piece = pa.concat_arrays(chunks)
         for position, column in enumerate(columns):
-            column.append(pa.array(flat[position::width], pa.large_string()))
+            column.append(piece.take(np.arange(position, len(piece), width)))
     if not lines:
         raise ValueError("the table has no data rows")
     arrays = (pa.chunked_array(column) for column in columns)

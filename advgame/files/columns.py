@@ -57,7 +57,7 @@ def is_prose(values: Sequence[str]) -> bool:
 
 def as_text(cells: pd.Series) -> list[str]:
     """A column of messages, in which an empty cell is an empty message."""
-    filled = cells.astype(object).where(cells.notna(), "").tolist()
+    filled = np.where(cells.isna(), "", cells.to_numpy(object)).tolist()
     return [str(cell).strip().strip("\0") for cell in filled]
 
 

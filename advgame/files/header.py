@@ -43,12 +43,13 @@ def _filled(row: list[str]) -> int:
 
 def _is_header_below(rows: list[list[str]], top: int, position: int) -> bool:
     """Whether the row has a usual column name, and none from `top` to it is a header or data."""
-    named = [
-        any(name_key(cell) in _USUAL_NAMES for cell in row) for row in rows[top : position + 1]
-    ]
+
+    def is_named(row: list[str]) -> bool:
+        return any(name_key(cell) in _USUAL_NAMES for cell in row)
+
     return (
-        named[-1]
-        and not any(named[:-1])
+        is_named(rows[position])
+        and not any(map(is_named, rows[top:position]))
         and not any(_is_data(rows, n) for n in range(top, position + 1))
     )
 
@@ -62,6 +63,8 @@ def _is_data(rows: list[list[str]], position: int) -> bool | None:
     is_padded = _filled(rows[position]) == 1 < len(rows[position])
     votes, word_over_numbers = [], False
     for column, cell in enumerate(map(spelling_key, rows[position])):
+        if word_over_numbers and votes.count(False) > 1 and len(cell.split()) <= 4:
+            continue  # only prose can still make it data
         below = [spelling_key(row[column]) for row in rows[position + 1 :] if column < len(row)]
         below = [value for value in below if value.strip() and value not in NULLS]
         if not cell.strip() or cell in NULLS or not below:
