@@ -23,7 +23,7 @@ from advgame.measurement.added_words import AddedWords
 from advgame.measurement.plain import Folds, PlainTrials
 from advgame.spaces.counts import column_words
 from advgame.spaces.edits import WordEdits, index_edits
-from advgame.threats import AddWords, TableThreat, WordMoves
+from advgame.threats import AddWords, FeatureCosts, TableThreat, WordMoves
 from advgame.threats.moves import check_threat
 
 
@@ -51,6 +51,17 @@ class AwareTrials:
             counts_words = plain.model.event_model == "multinomial"
             self._edits = index_edits(threat.word_moves(words), words, repeat=counts_words)
             self._edits.refuse_misspelling("the adversary-aware classifier")
+        self._prices: dict[str, Any] | None = None
+        # One real fit checks the parameters and the threat.
+        first, X = self._cut_to([0])
+        adversary = first.fit(X, self._y).adversary_
+        self._reward, self._added_words = adversary.reward, None
+        if isinstance(self._reward, str):
+            return
+        if type(threat) is FeatureCosts and not threat.rules:
+            self._columns = adversary.options.column_names(X)
+            listed = {str(name): spec for name, spec in threat.costs.items()}
+            self._prices = dict.fromkeys(self._columns, threat.default) | listed
         self._added_words = self._in_closed_form()
 
     def add(self, feature: int) -> None:
@@ -75,16 +86,13 @@ class AwareTrials:
 
     def _in_closed_form(self) -> AddedWords | None:
         edits, model, width = self._edits, self._plain.model, self._X.shape[1]
-        if edits is None or model.event_model != "bernoulli" or isinstance(self._aware.reward, str):
+        if edits is None or model.event_model != "bernoulli":
             return None
         if (edits.old >= 0).any() or len(prices := np.unique(edits.cost)) != 1:
             return None
-        # One real fit checks the parameters.
-        aware, X = self._cut_to([0])
-        reward = aware.fit(X, self._y).adversary_.reward
-        most = int(np.clip(np.ceil(np.round(reward / prices[0], 9)) - 1, 0, width))
+        most = int(np.clip(np.ceil(np.round(self._reward / prices[0], 9)) - 1, 0, width))
         addable = np.isin(np.arange(width), edits.new)
-        return AddedWords(aware, model, (self._X, self._y, self._folds), addable, most)
+        return AddedWords(self._aware, model, (self._X, self._y, self._folds), addable, most)
 
     def _cut_to(self, features: list[int]) -> tuple[Any, Any]:
         """The classifier that measures only `features`, and the columns that its game needs."""
@@ -92,7 +100,13 @@ class AwareTrials:
         model = clone(self._plain.model)
         if np.ndim(model.min_categories):
             model.set_params(min_categories=model.min_categories[kept])
-        if self._edits is None:
+        if self._prices is not None:
+            # An unmeasured column is never worth changing, and listing its moves is slow.
+            names = [self._columns[feature] for feature in kept]
+            threat = FeatureCosts({name: self._prices[name] for name in names})
+            aware.set_params(threat=threat, reward=self._reward, feature_names=names)
+            X, kept = X[:, kept], np.arange(len(kept))
+        elif self._edits is None:
             aware.set_params(feature_names=self._names)
         else:
             # An unmeasured word still matters if it can be swapped with a measured one.
