@@ -11,7 +11,7 @@ import pandas as pd
 from joblib import effective_n_jobs
 from numpy.typing import ArrayLike
 from scipy import sparse
-from sklearn.utils.parallel import Parallel, delayed
+from sklearn.utils.parallel import delayed
 
 from advgame.adversary.attack import Attack, join_attacks
 from advgame.adversary.choice import Choice, choose_search
@@ -22,6 +22,7 @@ from advgame.core.arrays import Flags, Floats
 from advgame.core.instances import Instances, as_instances, as_texts, column, count_rows, take
 from advgame.core.labels import Label
 from advgame.core.names import require_known
+from advgame.core.workers import run_jobs
 from advgame.scores import Model, read_model
 from advgame.scores.calls import DEFAULT_TIMEOUT
 from advgame.scores.opaque import OpaqueModel
@@ -178,9 +179,7 @@ class Adversary:
         n_jobs = self.n_jobs if len(chunks) > 1 else 1
         # Each batch carries one copy of the model, which can take as long to send as to attack.
         batch_size = int(np.clip(len(chunks) // (4 * effective_n_jobs(n_jobs)), 1, 4))
-        run = Parallel(n_jobs, return_as="generator", batch_size=batch_size, max_nbytes=None)
-        attacks: Iterator[Attack] = run(jobs)
-        return attacks
+        return run_jobs(jobs, n_jobs, batch_size)
 
     def problems(self, instances: Instances, reward: Reward = None) -> list[RowProblem]:
         """The problem of each flagged row, for additive scores, TF-IDF and trees.

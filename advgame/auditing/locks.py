@@ -4,12 +4,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.utils.parallel import Parallel, delayed
+from sklearn.utils.parallel import delayed
 
 from advgame.adversary import Adversary, Attack
 from advgame.auditing.costs import cheapest_evasions, quantile
 from advgame.core.instances import take
 from advgame.core.progress import track
+from advgame.core.workers import run_jobs
 
 MOST_WORDS_TOGETHER = 100
 # Below this, starting workers takes longer than the work.
@@ -44,8 +45,7 @@ def lock_features(
         for features, rows in zip(locks, affected, strict=True)
     )
     n_jobs = adversary.n_jobs if len(before) >= _FEWEST_PARALLEL_ROWS else 1
-    answers = Parallel(n_jobs, return_as="generator", batch_size=1, max_nbytes=None)(jobs)
-    answers = track(answers, "Locking features", len(locks), progress)
+    answers = track(run_jobs(jobs, n_jobs), "Locking features", len(locks), progress)
     lines, queries = [], 0
     for features, rows, again in zip(locks, affected, answers, strict=True):
         cost, bound = before.copy(), evaded["lower_bound"].to_numpy(copy=True)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from advgame.adversary.adversary import Adversary, Reward
+from advgame.adversary.adversary import CHUNK_ROWS, Adversary, Reward
 from advgame.auditing.assumptions import read_assumptions
 from advgame.auditing.costs import Evasions, cheapest_evasions, name_outcomes
 from advgame.auditing.examples import pick_examples
@@ -20,6 +20,7 @@ from advgame.core.arrays import Flags
 from advgame.core.instances import Instances, count_rows, take
 from advgame.core.labels import malicious_rows
 from advgame.core.utilities import Utilities
+from advgame.core.workers import workers_starting
 from advgame.hardened import HardenedClassifier
 from advgame.scores.wrappers import layers, own_utilities
 from advgame.threats import Threat
@@ -77,18 +78,22 @@ def audit(
     """
     if locks < 0 or examples < 0:
         raise ValueError("the numbers of locks and examples must not be negative")
-    model_hash = hash_object(model)
-    adversary = Adversary(model, threat, reward, reference=reference, **options)
-    instances = adversary.read_instances(instances)
-    target = adversary.target
-    malicious = malicious_rows(
-        labels, count_rows(instances), target.classes_among(labels), target.malicious
-    )
-    if not malicious.any():
-        raise ValueError(f"no row is of the malicious class, {str(target.malicious)!r}")
-    adversary = adversary.among(instances)
-    search = adversary.search(instances)
-    rewards = adversary.rewards(instances, where=malicious)
+    is_large = np.size(labels) > CHUNK_ROWS
+    with workers_starting(options.get("n_jobs") if is_large else 1, __name__):
+        model_hash = hash_object(model)
+        adversary = Adversary(model, threat, reward, reference=reference, **options)
+        instances = adversary.read_instances(instances)
+        target = adversary.target
+        malicious = malicious_rows(
+            labels, count_rows(instances), target.classes_among(labels), target.malicious
+        )
+        if not malicious.any():
+            raise ValueError(f"no row is of the malicious class, {str(target.malicious)!r}")
+        adversary = adversary.among(instances)
+        search = adversary.search(instances)
+        rewards = adversary.rewards(instances, where=malicious)
+        per_row = rewards if len(np.unique(rewards[malicious])) > 1 else None
+        data_hash = hash_rows(instances, malicious, per_row)
     max_budget = _choose_max_budget(
         adversary.asks, search.is_slow_when_rich, float(rewards.max()), max_budget
     )
@@ -129,8 +134,6 @@ def audit(
     regained = plan["stopped"].astype(float) * len(evaded) / plan["rows"].astype(float)
     plan["detection"] = (held + regained) / malicious.sum()
     plan["gain"] = np.diff(regained, prepend=0) / malicious.sum()
-    per_row = rewards if len(np.unique(rewards[malicious])) > 1 else None
-    data_hash = hash_rows(instances, malicious, per_row)
     assumptions = read_assumptions(adversary, search, model_hash, data_hash)
     utilities = utilities or own_utilities(model)
     origin = _describe(adversary, instances, malicious, assumptions.summary)

@@ -12,7 +12,7 @@ from scipy.special import expit
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils import get_tags
-from sklearn.utils.parallel import Parallel, delayed
+from sklearn.utils.parallel import delayed
 from sklearn.utils.validation import check_is_fitted
 
 from advgame.adversary import Adversary
@@ -24,6 +24,7 @@ from advgame.aware.words import WordOrigins
 from advgame.core.arrays import Floats, Values
 from advgame.core.instances import count_rows, own_copy, take
 from advgame.core.names import require_known
+from advgame.core.workers import run_jobs
 from advgame.naive_bayes import NaiveBayes
 from advgame.threats import AddWords, Threat
 
@@ -147,7 +148,7 @@ class AdversaryAwareClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[
         decider, instances = self._decider(until), self._read(X)
         rewards, chunks = self.adversary_.rewards(instances), self.adversary_.chunks(instances)
         jobs = (delayed(decider)(take(instances, rows), rewards[rows]) for rows in chunks)
-        parts = Parallel(self.n_jobs if len(chunks) > 1 else 1, max_nbytes=None)(jobs)
+        parts = list(run_jobs(jobs, self.n_jobs if len(chunks) > 1 else 1))
         return _labelled(pd.concat(parts, ignore_index=True), instances)
 
     def explain(self, X: Any, top: int = 3) -> Explanation:

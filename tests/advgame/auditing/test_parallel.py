@@ -4,7 +4,7 @@ import pytest
 
 from advgame import AddLength, FeatureCosts
 from advgame.adversary import adversary
-from advgame.auditing import audit, locks
+from advgame.auditing import audit, locks, run
 from tests.advgame.auditing.cases import PRICES, mail, table
 
 
@@ -23,6 +23,7 @@ def written(reports):
 @pytest.fixture
 def serial(monkeypatch):
     monkeypatch.setattr(adversary, "CHUNK_ROWS", 12)
+    monkeypatch.setattr(run, "CHUNK_ROWS", 12)
     monkeypatch.setattr(locks, "_FEWEST_PARALLEL_ROWS", 1)
     return written(audits())
 
@@ -39,6 +40,12 @@ def test_chunks_change_nothing(monkeypatch):
 def test_jobs_change_nothing(backend, serial):
     with joblib.parallel_config(backend):
         assert written(audits(n_jobs=2)) == serial
+
+
+def test_a_bad_argument_is_reported_while_workers_start(monkeypatch):
+    monkeypatch.setattr(run, "CHUNK_ROWS", 12)
+    with joblib.parallel_config("threading"), pytest.raises(ValueError, match="the reward"):
+        audit(*mail(), AddLength(), -1, n_jobs=2)
 
 
 def test_audit_on_a_dask_cluster(serial):
