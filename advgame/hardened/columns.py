@@ -60,7 +60,7 @@ class _Column:
         return ColumnOptions(self.name, self.current, now, self.moves, terms[self.targets])
 
     def sliding(self, index: int, options: ColumnOptions, terms: Floats) -> SlidingColumn:
-        probe = partial(np.interp, xp=self.knots, fp=terms[self.codes[-len(self.knots) :]])
+        probe: Any = partial(np.interp, xp=self.knots, fp=terms[self.codes[-len(self.knots) :]])
         error = np.full(len(self.current), _ROUNDING_ERROR)
         return SlidingColumn(index, options, "straight", self.knots, probe, error)
 
@@ -159,6 +159,9 @@ def _moves(
     starts = np.flatnonzero(np.diff(kind[targets[order]], prepend=-1))
     targets = targets[order[starts]]
     level = effect.sum(axis=1) if len(np.unique(effect.indices)) == 1 else None
+    if level is not None and np.isscalar(c.moves.cost):  # then every row has the same extremes
+        targets = targets[np.unique([level[targets].argmin(), level[targets].argmax()])]
+        order = starts = np.arange(len(targets))
     size = max(1, _CELLS_AT_ONCE // len(order))
     for start in range(0, len(examples), size):
         block = examples[start : start + size]

@@ -16,7 +16,7 @@ import numpy as np
 from scipy import sparse
 
 from advgame.core.arrays import Floats, Indices
-from advgame.hardened.surplus import add_uses, soften
+from advgame.hardened.surplus import Holds, add_uses, find_bounds
 
 type Pullback = Callable[[Floats], tuple[Floats, float]]
 
@@ -91,33 +91,37 @@ class Exposure:
         moves = self.replacements
         if not len(moves.cost):
             return price * self.budget, lambda pull: (np.zeros_like(weights), pull @ self.budget)
-        rows, spans, holds, holders, changes = self._attacked
-        prices = price + self._surcharges
-        level, share = np.zeros((len(spans), len(prices))), np.zeros((len(moves.cost), len(prices)))
-        gains = moves.change @ (weights / -temperature)
-        soften(gains, moves.cost, spans, prices / temperature, level, share)
-        bounds = np.outer(self.budget[rows], prices) + temperature * (holds @ level)
-        best = bounds.argmin(axis=1)
+        rows, holds, firsts, changes = self._attacked
+        prices, (best, due) = (price + self._surcharges) / temperature, self._workspace
+        priced = firsts, moves.change @ (weights / -temperature), moves.cost
+        level, bound = np.full(due.shape, -1.0), np.empty(len(rows))
+        find_bounds(holds, priced, prices, self.budget[rows], level, best, bound)
+        chosen = best.copy()
 
         def pullback(pull: Floats) -> tuple[Floats, float]:
-            by_price, uses = np.zeros_like(bounds), np.zeros_like(gains)
-            by_price[np.arange(len(rows)), best] = pull[rows]
-            add_uses(holders @ by_price, spans, share, uses)
-            return -(changes @ uses), pull @ self.budget - uses @ moves.cost
+            uses = np.zeros(len(moves.cost))
+            add_uses(holds, priced, prices, pull[rows], level, chosen, uses, due)
+            return -(changes @ uses), float(pull @ self.budget - uses @ moves.cost)
 
         gain = np.zeros(len(self.budget))
-        gain[rows] = bounds[np.arange(len(rows)), best]
+        gain[rows] = temperature * bound
         return gain, pullback
 
     @cached_property
-    def _attacked(self) -> tuple[Indices, Indices, Any, Any, Any]:
-        """The rows, the spans of the groups that they hold, `holds`, `holds.T` and `change.T`."""
+    def _attacked(self) -> tuple[Indices, Holds, Indices, Any]:
+        """The rows, what they hold, each group's first move, and `change` transposed."""
         moves = self.replacements
         rows = np.flatnonzero((self.budget > 0) | (moves.holds.sum(axis=1) > 0))
-        held = np.flatnonzero(moves.holds.sum(axis=0))
-        spans = np.searchsorted(moves.group, held[:, None] + [0, 1])
-        holds = sparse.csr_array(moves.holds[rows][:, held], dtype=np.float64)
-        return rows, spans, holds, holds.T, moves.change.T
+        holds = sparse.csr_array(moves.holds[rows], dtype=np.float64)
+        firsts = np.searchsorted(moves.group, np.arange(holds.shape[1] + 1))
+        arrays = holds.indptr.astype(np.int64), holds.indices.astype(np.int64), holds.data
+        return rows, arrays, firsts, moves.change.T
+
+    @cached_property
+    def _workspace(self) -> tuple[Indices, Floats]:
+        """Each row's last best price, which seldom changes, and room for `add_uses`."""
+        rows, _, firsts, _ = self._attacked
+        return np.zeros(len(rows), np.int64), np.zeros((len(self._surcharges), len(firsts) - 1))
 
     @cached_property
     def _surcharges(self) -> Floats:

@@ -1,53 +1,93 @@
-"""The inner loops of `Exposure.gain`: each group's best surplus at each price, softened."""
+"""The inner loops of `Exposure.gain`, with gains and prices in units of the temperature.
+
+Row r holds `count[e]` of group `group[e]`, for e from `offsets[r]` to `offsets[r + 1]`. Group g's
+moves run from `firsts[g]` to `firsts[g + 1]`. Its `level[p, g]` is the log-sum-exp of 0 and each
+move's surplus, `gain - prices[p] * cost`.
+"""
 
 import math
 
 from advgame.core.arrays import Floats, Indices
 from solvers.jit import inlined, kernel
 
+type Holds = tuple[Indices, Indices, Floats]
+type Moves = tuple[Indices, Floats, Floats]
+
 # A move this many temperatures behind the best has no share, and most are.
 _FAR = 25.0
 
 
 @kernel
-def soften(
-    gain: Floats, cost: Floats, spans: Indices, prices: Floats, level: Floats, share: Floats
+def find_bounds(
+    holds: Holds,
+    moves: Moves,
+    prices: Floats,
+    budget: Floats,
+    level: Floats,
+    best: Indices,
+    bound: Floats,
 ) -> None:
-    """Fill in `level[g, p]`, the log-sum-exp of 0 and each `gain - prices[p] * cost` of group g.
+    """Move each row's `best` price downhill to its lowest `bound`, which is convex in the price.
 
-    Its moves run from `spans[g, 0]` to `spans[g, 1]`, and `share[m, p]` is the slope in each.
-    Prices rise, and both results start at zero.
+    Only the levels on the way are worked out; the others stay negative, as they are given.
     """
-    for g in range(len(spans)):
-        first, last = spans[g, 0], spans[g, 1]
-        for p in range(len(prices)):
-            peak = -_FAR
-            for m in range(first, last):
-                surplus = gain[m] - prices[p] * cost[m]
-                peak = surplus if surplus > peak else peak
-            if peak == -_FAR:
+    offsets, group, count = holds
+    for row in range(len(budget)):
+        start = p = best[row]
+        way, bound[row] = 1, math.inf
+        while True:
+            total = math.inf
+            if 0 <= p < len(prices):
+                total = budget[row] * prices[p]
+                for e in range(offsets[row], offsets[row + 1]):
+                    g = group[e]
+                    if level[p, g] < 0:
+                        level[p, g] = _level(moves, g, prices[p])
+                    total += count[e] * level[p, g]
+            if total < bound[row]:
+                bound[row], best[row], p = total, p, p + way
+            elif way == 1 and best[row] == start:
+                way, p = -1, start - 1
+            else:
                 break
-            peak = peak if peak > 0 else 0.0
-            total = _odds(-peak)
-            for m in range(first, last):
-                share[m, p] = _odds(gain[m] - prices[p] * cost[m] - peak)
-                total += share[m, p]
-            level[g, p] = peak
-            if total != 1:
-                level[g, p] += math.log(total)
-                for m in range(first, last):
-                    share[m, p] /= total
 
 
 @kernel
-def add_uses(pull: Floats, spans: Indices, share: Floats, uses: Floats) -> None:
-    """Take a gradient in `soften`'s levels to one in its gains, which is added to `uses`."""
-    for g in range(len(spans)):
-        for m in range(spans[g, 0], spans[g, 1]):
-            total = 0.0
-            for p in range(pull.shape[1]):
-                total += pull[g, p] * share[m, p]
-            uses[m] += total
+def add_uses(
+    holds: Holds,
+    moves: Moves,
+    prices: Floats,
+    pull: Floats,
+    level: Floats,
+    best: Indices,
+    uses: Floats,
+    due: Floats,
+) -> None:
+    """Add the gradient in the gains to `uses`, given that in the bounds. `due` is and stays 0."""
+    (offsets, group, count), (firsts, gain, cost) = holds, moves
+    for row in range(len(pull)):
+        for e in range(offsets[row], offsets[row + 1]):
+            due[best[row], group[e]] += pull[row] * count[e]
+    for row in range(len(pull)):
+        for e in range(offsets[row], offsets[row + 1]):
+            p, g = best[row], group[e]
+            if due[p, g] != 0:
+                for m in range(firsts[g], firsts[g + 1]):
+                    uses[m] += due[p, g] * _odds(gain[m] - prices[p] * cost[m] - level[p, g])
+                due[p, g] = 0
+
+
+@inlined
+def _level(moves: Moves, g: int, price: float) -> float:
+    firsts, gain, cost = moves
+    peak = 0.0
+    for m in range(firsts[g], firsts[g + 1]):
+        surplus = gain[m] - price * cost[m]
+        peak = surplus if surplus > peak else peak
+    total = _odds(-peak)
+    for m in range(firsts[g], firsts[g + 1]):
+        total += _odds(gain[m] - price * cost[m] - peak)
+    return peak if total == 1 else peak + math.log(total)
 
 
 @inlined
