@@ -81,6 +81,7 @@ class _Block:
         self._log_series = undos.log_series()
         self._alive = np.ones(len(undos.row), np.bool_)
         self._verdicts: dict[int, Verdict] = {}
+        self._product = np.zeros(len(self._rows))
 
     def run(self) -> None:
         self._try_singles()
@@ -94,7 +95,7 @@ class _Block:
 
     def _try_singles(self) -> None:
         """Find GV in waves that double, so that a row that is soon settled costs little."""
-        self._bound_above()
+        self._bound_above(self._place)
         start = 0
         while start < self._max_queries:
             stop = min(2 * start + 1, self._max_queries)
@@ -109,7 +110,7 @@ class _Block:
                     self._verdicts[undo] = verdict
                 else:
                     self._alive[undo] = False
-            self._bound_above()
+            self._bound_above(self._place[asked[~self._alive[asked]]])
             start = stop
 
     def _try_combinations(self, searched: Sequence[int]) -> None:
@@ -149,14 +150,17 @@ class _Block:
             rows[self._open(rows) & (self._mass.queries[rows] < self._max_queries)].tolist()
         )
 
-    def _bound_above(self) -> None:
-        """Theorem 5.4's product, over the undos that are not ruled out."""
-        alive = self._by_group[self._alive[self._by_group]]
+    def _bound_above(self, changed: Indices) -> None:
+        """Theorem 5.4's product, over the undos that are not ruled out, anew where `changed`."""
+        is_stale = np.bincount(changed, minlength=len(self._rows)) > 0
+        # Both orders are by row first, so a row's undos have the same places in each.
+        ours = self._by_group[is_stale[self._place]]
+        alive = ours[self._alive[ours]]
         place, group = self._place[alive], self._undos.group[alive]
         first = np.flatnonzero(np.diff(place, prepend=-1) | np.diff(group, prepend=-1))
         factors = np.logaddexp(0, np.logaddexp.reduceat(self._log_series[alive], first))
-        product = np.bincount(place[first], factors, len(self._rows))
-        self._mass.upper[self._rows] = np.maximum(product, self._mass.lower[self._rows])
+        self._product[is_stale] = np.bincount(place[first], factors, len(self._rows))[is_stale]
+        self._mass.upper[self._rows] = np.maximum(self._product, self._mass.lower[self._rows])
 
     def _search(self, row: int) -> Search:
         span = np.arange(*np.searchsorted(self._undos.row, [row, row + 1]))

@@ -53,7 +53,7 @@ class Places:
         if found.dtype.kind in "iuf" and self.values.dtype.kind in "iuf":
             places = self._of_numbers(found)
         else:
-            places = [self._place.get(value, -1) for value in pd.Index(found).tolist()]
+            places = np.array([self._place.get(value, -1) for value in pd.Index(found).tolist()])
         return np.append(places, self._blank).astype(np.int64)[codes]
 
     def _of_numbers(self, numbers: Values) -> Indices:

@@ -108,7 +108,7 @@ class _ObservedTable:
     def __post_init__(self) -> None:
         index, (rows, width) = self._index, self._held.shape
         self.moves = index.moves
-        self.size = np.full(rows, 1 + len(index.targets))
+        self.size = np.full(rows, 1 + width)
         cells = (
             np.ones(rows * width),
             index.case[self._held].ravel(),

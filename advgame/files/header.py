@@ -61,7 +61,7 @@ def _is_sparse_data(rows: list[list[str]], position: int) -> bool:
 def _is_data(rows: list[list[str]], position: int) -> bool | None:
     """Whether a row's cells fit the columns below it; `None` if those show no pattern."""
     is_padded = _filled(rows[position]) == 1 < len(rows[position])
-    votes, word_over_numbers = [], False
+    votes, word_over_numbers = list[bool](), False
     for column, cell in enumerate(map(spelling_key, rows[position])):
         if word_over_numbers and votes.count(False) > 1 and len(cell.split()) <= 4:
             continue  # only prose can still make it data

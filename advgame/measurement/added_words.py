@@ -53,7 +53,7 @@ class AddedWords:
             )
 
     def utility(self, features: list[int]) -> float:
-        """Each malicious row counts as attacked with the chance `attack_rate`, and else as it is."""
+        """The mean over the folds' rows, a malicious one attacked with the chance `attack_rate`."""
         kept, total = np.sort(features), 0.0
         for fold in self._folds:
             order = kept[np.argsort(fold.weight[kept], kind="stable")]
