@@ -5,7 +5,7 @@ An origin holds each case at its middle value.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -35,7 +35,7 @@ class TableOrigins:
     adversary: Adversary
     likelihood: Likelihood
     _latest: ValueIndex | None = None
-    _lookups: dict[tuple[Any, ...], ScoreLookup | None] = field(default_factory=dict)
+    _lookup: tuple[list[Any], ScoreLookup | None] | None = None
 
     def background(self, instances: Any) -> dict[str, Any]:
         """The training values of the columns that can change, unless an encoder lists them."""
@@ -71,9 +71,10 @@ class TableOrigins:
         target, table = self.adversary.target, cells.table
         if not (isinstance(table, pd.DataFrame) and target.steps):
             return target.measure(table)
-        if (columns := tuple(table.columns)) not in self._lookups:
-            self._lookups[columns] = ScoreLookup.build(target, list(map(str, columns)), table)
-        lookup = self._lookups[columns]
+        columns, known = list(table.columns), self._lookup
+        if known is None or known[0] != columns:
+            known = columns, ScoreLookup.build(target, list(map(str, columns)), table)
+        self._lookup, lookup = known, known[1]
         return lookup.measure(cells) if lookup else target.measure(table)
 
     def _read(self, table: Any) -> TableSpace:
@@ -90,7 +91,7 @@ class TableOrigins:
 
     def __getstate__(self) -> dict[str, Any]:
         # A user's threat may price its moves with a function that cannot be pickled.
-        return self.__dict__ | {"_latest": None}
+        return self.__dict__ | {"_latest": None, "_lookup": None}
 
 
 @dataclass
