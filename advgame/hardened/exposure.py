@@ -16,6 +16,7 @@ import numpy as np
 from scipy import sparse
 
 from advgame.core.arrays import Floats, Indices
+from advgame.hardened.surplus import Holds, add_uses, find_bounds
 
 type Pullback = Callable[[Floats], tuple[Floats, float]]
 
@@ -90,36 +91,37 @@ class Exposure:
         moves = self.replacements
         if not len(moves.cost):
             return price * self.budget, lambda pull: (np.zeros_like(weights), pull @ self.budget)
-        rows, holds = self._attacked
-        prices = price + self._surcharges
-        surplus = (-(moves.change @ weights)[:, None] - np.outer(moves.cost, prices)) / temperature
-        peak = np.maximum(np.maximum.reduceat(surplus, self._starts), 0)
-        odds = np.exp(np.maximum(surplus - peak[moves.group], -40))
-        total = np.add.reduceat(odds, self._starts) + np.exp(-np.minimum(peak, 40))
-        bounds = np.outer(self.budget[rows], prices) + holds @ (
-            temperature * (peak + np.log(total))
-        )
-        best = bounds.argmin(axis=1)
+        rows, holds, firsts, changes = self._attacked
+        prices, (best, due) = (price + self._surcharges) / temperature, self._workspace
+        priced = firsts, moves.change @ (weights / -temperature), moves.cost
+        level, bound = np.full(due.shape, -1.0), np.empty(len(rows))
+        find_bounds(holds, priced, prices, self.budget[rows], level, best, bound)
+        chosen = best.copy()
 
         def pullback(pull: Floats) -> tuple[Floats, float]:
-            by_price = np.zeros_like(bounds)
-            by_price[np.arange(len(rows)), best] = pull[rows]
-            uses = np.einsum("mp,mp->m", odds, (holds.T @ by_price / total)[moves.group])
-            return -(uses @ moves.change), pull @ self.budget - uses @ moves.cost
+            uses = np.zeros(len(moves.cost))
+            add_uses(holds, priced, prices, pull[rows], level, chosen, uses, due)
+            return -(changes @ uses), float(pull @ self.budget - uses @ moves.cost)
 
         gain = np.zeros(len(self.budget))
-        gain[rows] = bounds[np.arange(len(rows)), best]
+        gain[rows] = temperature * bound
         return gain, pullback
 
     @cached_property
-    def _attacked(self) -> tuple[Indices, Any]:
-        holds = self.replacements.holds
-        rows = np.flatnonzero((self.budget > 0) | (holds.sum(axis=1) > 0))
-        return rows, sparse.csr_array(holds[rows], dtype=np.float64)
+    def _attacked(self) -> tuple[Indices, Holds, Indices, Any]:
+        """The rows, what they hold, each group's first move, and `change` transposed."""
+        moves = self.replacements
+        rows = np.flatnonzero((self.budget > 0) | (moves.holds.sum(axis=1) > 0))
+        holds = sparse.csr_array(moves.holds[rows], dtype=np.float64)
+        firsts = np.searchsorted(moves.group, np.arange(holds.shape[1] + 1))
+        arrays = holds.indptr.astype(np.int64), holds.indices.astype(np.int64), holds.data
+        return rows, arrays, firsts, moves.change.T
 
     @cached_property
-    def _starts(self) -> Indices:
-        return np.flatnonzero(np.diff(self.replacements.group, prepend=-1))
+    def _workspace(self) -> tuple[Indices, Floats]:
+        """Each row's last best price, which seldom changes, and room for `add_uses`."""
+        rows, _, firsts, _ = self._attacked
+        return np.zeros(len(rows), np.int64), np.zeros((len(self._surcharges), len(firsts) - 1))
 
     @cached_property
     def _surcharges(self) -> Floats:
