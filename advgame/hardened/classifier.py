@@ -185,7 +185,7 @@ class HardenedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  #
         elif isinstance(search, NormalisedSearch):
             problem = tfidf_problem(search, X, reward)
         elif isinstance(search, FragmentSearch):
-            problem = fragment_problem(search, X, reward)
+            problem = fragment_problem(search, X, malicious, reward)
         else:
             problem = word_problem(search, X, reward)
         fit, self.strength_, self.held_out_utility_ = tune(

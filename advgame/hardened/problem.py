@@ -20,7 +20,7 @@ class Problem:
 
     Up to a constant, column j times `unit[j]` is the classifier's input number `position[j]`.
     `oracle(weights)` gives the function that plans attacks from rows, gaps and rewards.
-    If `only_appends`, `exposure` omits the other edits. `fragments` marks parts of words.
+    If `only_appends`, `exposure` omits the other edits.
     """
 
     features: Any
@@ -30,7 +30,18 @@ class Problem:
     exposure: Exposure
     oracle: Callable[[Floats], Oracle]
     only_appends: bool = False
-    fragments: Flags | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class FragmentProblem(Problem):
+    """`misspelt` has the features of each malicious row with its most telling words misspelt.
+
+    A column that `must_incriminate` gets no weight unless it is far commoner in malicious rows.
+    """
+
+    misspelt: Any
+    is_word: Flags
+    must_incriminate: Flags
 
 
 def standardise(features: Any) -> tuple[Any, Floats]:

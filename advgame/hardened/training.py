@@ -13,11 +13,9 @@ from advgame.hardened.problem import Problem
 
 # docs/theory/hardening.md gives the objective, and docs/figures.md how these were chosen.
 _RARITY_POWER = 1.2
-_LENGTH_POWER = 0.4
 _DROPOUT = 0.4
 _LEAST_RATIO, _LEAST_LENGTH = 0.2, 5
 _TYPICAL_CURVATURE = 0.01
-_LEAST_FRAGMENT_RATIO = 1.5
 _MAX_ITERATIONS, _TOLERANCE = 200, 1e-4
 
 
@@ -42,7 +40,13 @@ class Setting(NamedTuple):
 
 
 class Trainer:
-    """Fits weights to some `rows` of a problem."""
+    """Fits weights to some `rows` of a problem.
+
+    `trusts` are those worth trying on words. A word's weight is drawn towards `lean` of its floor.
+    """
+
+    trusts: tuple[float, ...] = (0.25, 0.7)
+    length_power, lean = 0.4, 0.0
 
     def __init__(
         self,
@@ -53,32 +57,29 @@ class Trainer:
         weight: Floats | None = None,
     ) -> None:
         self._features, malicious = problem.features[rows], malicious[rows]
-        self._kept: Flags | bool = True
-        if problem.fragments is not None:
-            self._kept = ~problem.fragments | _incriminates(self._features, malicious)
-            self._features = self._features @ sparse.diags_array(1.0 * self._kept)
         self._exposure = problem.exposure.take(rows)
         self._malicious = np.flatnonzero(malicious)
         self._importance = np.exp(np.where(malicious, -0.5, 0.5) * utilities.log_threshold)
         self._importance *= 1 if weight is None else weight[rows]
         self._curvature = _TYPICAL_CURVATURE * (self._features**2).sum(axis=0)
         counts = sparse.csr_array(self._features[:, : problem.words])
-        self._seen = np.array([malicious, ~malicious], np.float64) @ (counts != 0)
+        self._seen = holders(counts, malicious)
         self._stretch = np.where(malicious, 1.0, -1.0)
         self._noise = sparse.csr_array(self._features.shape)
         if problem.words:
             length = (counts**2).sum(axis=1) + _LEAST_LENGTH
-            self._stretch *= (np.median(length) / length) ** _LENGTH_POWER
+            self._stretch *= (np.median(length) / length) ** self.length_power
             self._noise = sparse.diags_array(_DROPOUT / 2 * self._stretch**2) @ counts**2
             self._noise.resize(self._features.shape)
         self._features_by_column, self._noise_by_column = self._features.T, self._noise.T
 
     def loss(self, fit: Fit, penalty: Floats, resignation: float) -> tuple[float, Fit]:
         """The objective and its gradient."""
-        weights = fit.weights
+        weights, leaning = fit.weights, self.lean * self._exposure.append_cost
+        spread = weights + fit.price * leaning
         gain, pullback = self._exposure.gain(weights, fit.price)
         score = self._features @ weights + fit.bias - gain
-        margin = self._stretch * score - self._noise @ weights**2
+        margin = self._stretch * score - self._noise @ spread**2
         losses, pull = np.logaddexp(0, -margin), self._importance * expit(-margin)
         if resignation:
             hope = np.exp(-resignation * losses[self._malicious])
@@ -86,11 +87,10 @@ class Trainer:
             pull[self._malicious] *= hope
         by_score = -pull * self._stretch
         by_weight, by_price = pullback(-by_score)
-        shrinkage = penalty * weights
-        by_weight += self._features_by_column @ by_score + shrinkage
-        by_weight += 2 * weights * (self._noise_by_column @ pull)
-        value = self._importance @ losses + shrinkage @ weights / 2
-        return value, Fit(by_weight, by_score.sum(), by_price)
+        by_spread = spread * (penalty + 2 * (self._noise_by_column @ pull))
+        by_weight += self._features_by_column @ by_score + by_spread
+        value = self._importance @ losses + penalty @ spread**2 / 2
+        return value, Fit(by_weight, by_score.sum(), by_price + by_spread @ leaning)
 
     def fit(self, setting: Setting, start: Fit | None = None) -> Fit:
         """Minimise the loss, over variables in which the floor under a word's weight is a box.
@@ -122,8 +122,7 @@ class Trainer:
             bounds=Bounds(np.append(np.where(cost > 0, 0, -np.inf), [-np.inf, 0])),
             options={"maxiter": _MAX_ITERATIONS, "ftol": _TOLERANCE},
         )
-        fit = unpack(result.x)
-        return fit._replace(weights=fit.weights * self._kept)
+        return unpack(result.x)
 
     def _penalty(self, setting: Setting) -> Floats:
         """One over each weight's prior variance, which is high for rare or telling words."""
@@ -138,8 +137,6 @@ class Trainer:
         return setting.strength / variance
 
 
-def _incriminates(features: Any, malicious: Flags) -> Flags:
-    """The columns that are far commoner in malicious rows. The others would only measure length."""
-    seen = np.array([malicious, ~malicious], np.float64) @ (features != 0)
-    share = (seen + 1) / np.maximum(seen.sum(axis=1, keepdims=True), 1)
-    return np.asarray(np.log(share[0] / share[1]) > _LEAST_FRAGMENT_RATIO)
+def holders(features: Any, malicious: Flags) -> Floats:
+    """How many malicious rows hold each column, and below that how many innocent ones."""
+    return np.asarray(np.array([malicious, ~malicious], np.float64) @ (features != 0))

@@ -10,14 +10,16 @@ from threadpoolctl import threadpool_limits
 
 from advgame.core.arrays import Flags, Floats, Indices
 from advgame.core.splits import fold_rows
-from advgame.hardened.problem import Problem
+from advgame.hardened.fragment_training import FragmentTrainer
+from advgame.hardened.problem import FragmentProblem, Problem
 from advgame.hardened.threshold import Goal, largest_gain
 from advgame.hardened.training import Fit, Setting, Trainer
 
 type Folds = list[tuple[Indices, Indices]]
 
-# Each is tried at the best strength: the first on texts, the second on tables.
-_HIGH_TRUST, _RESIGNATION = 0.7, 0.5
+_RESIGNATION = 0.5
+# Bounding the misspellings of more held-out rows than this would take longer than the training.
+_MOST_CERTIFIED = 100
 _SHARP = 1e-6
 
 
@@ -59,7 +61,9 @@ def tune(
 ) -> Tuned:
     """Compare the strengths under the attacker's bound; place the threshold by the exact oracle."""
     utilities, weight = goal.utilities, goal.sample_weight
-    trainers = [Trainer(problem, malicious, train, utilities, weight) for train, _ in folds]
+    over_fragments = isinstance(problem, FragmentProblem)
+    kind: type[Trainer] = FragmentTrainer if over_fragments else Trainer
+    trainers = [kind(problem, malicious, train, utilities, weight) for train, _ in folds]
     tests = [(rows, problem.features[rows], problem.exposure.take(rows)) for _, rows in folds]
 
     def attempt(setting: Setting, starts: Sequence[Fit | None]) -> _Trial:
@@ -73,21 +77,20 @@ def tune(
 
     trials: list[_Trial] = []
     for strength in sorted(strengths, reverse=True):
-        trials.append(
-            attempt(Setting(strength), trials[-1].fits if trials else [None] * len(folds))
-        )
+        starts = trials[-1].fits if trials else [None] * len(folds)
+        trials.append(attempt(Setting(strength, kind.trusts[0]), starts))
     best = max(trials, key=attrgetter("utility"))
-    variant = {"trust": _HIGH_TRUST} if problem.words else {"resignation": _RESIGNATION}
-    best = max(
-        best, attempt(best.setting._replace(**variant), best.fits), key=attrgetter("utility")
-    )
+    variants = [best.setting._replace(trust=trust) for trust in kind.trusts[1:]]
+    if not problem.words:
+        variants = [best.setting._replace(resignation=_RESIGNATION)]
+    best = max([best, *(attempt(v, best.fits) for v in variants)], key=attrgetter("utility"))
 
-    place = _against_all_edits if problem.fragments is None else _against_added_words
+    place = _against_added_words if over_fragments else _against_all_edits
     threshold, flagged = place(problem, best, folds, malicious, reward, goal)
     utility = goal.utility(malicious, flagged)
 
     start = Fit._make(np.mean(part, axis=0) for part in zip(*best.fits, strict=True))
-    trainer = Trainer(problem, malicious, np.arange(len(malicious)), utilities, weight)
+    trainer = kind(problem, malicious, np.arange(len(malicious)), utilities, weight)
     fit = trainer.fit(best.setting, start)
     refitted = problem.features @ fit.weights + fit.bias
     threshold = goal.after_refit(threshold, best.scores, refitted, malicious)
@@ -109,16 +112,20 @@ def _against_all_edits(
 
 def _against_added_words(
     problem: Problem, trial: _Trial, folds: Folds, malicious: Flags, reward: Floats, goal: Goal
-) -> tuple[float, Flags]:
-    """The same, but only the rows that stay flagged take misspelling into account.
+) -> tuple[float, Floats]:
+    """The same, but only each row's chance of staying flagged takes misspelling into account.
 
     Against the bound on an informed misspeller, the best threshold may be to flag nothing, which
     would let every lesser evader through.
     """
     threshold, _ = goal.threshold(trial.scores, trial.bounds, malicious)
     gap = trial.scores - threshold
-    flagged = gap > 0
+    flagged = 1.0 * (gap > trial.bounds)
+    attacked = np.flatnonzero((flagged > 0) & (reward > 0) & (goal.weights(malicious) > 0))
+    sample, others = np.split(np.random.default_rng(0).permutation(attacked), [_MOST_CERTIFIED])
     for fit, (_, rows) in zip(trial.fits, folds, strict=True):
-        rows = rows[flagged[rows] & (reward[rows] > 0)]
+        rows = np.intersect1d(rows, sample)
         flagged[rows] = np.isinf(problem.oracle(fit.weights)(rows, gap[rows], reward[rows]).cost)
+    if len(others):
+        flagged[others] = np.average(flagged[sample], weights=goal.weights(malicious)[sample])
     return threshold, flagged

@@ -127,6 +127,7 @@ def default_model(
     """
     require_known(defence, DEFENCES, "defence")
     threat, reward, hardened = scenario.threat, scenario.reward, defence == "hardened"
+    options = {}
     if isinstance(instances, pd.DataFrame):
         if not isinstance(threat, TableThreat):
             raise ValueError(
@@ -145,13 +146,16 @@ def default_model(
         min_df = 3 if len(instances) >= 1000 else 1
         words = CountVectorizer(binary=not counts, min_df=min_df, token_pattern=WORD_PATTERN)
         if hardened and _includes(threat, Misspell) and not counts:
-            words = FragmentVectorizer(min_df=min_df)
+            # The folds judge by the informed attacker, who prefers a strength that detects less.
+            words, options = FragmentVectorizer(min_df=min_df), {"strength": 1.0}
         features = [TextNormaliser(), words]
         bayes = NaiveBayes("multinomial" if counts else "bernoulli", utilities=utilities)
         plain, harden = make_pipeline(*features, bayes), HardenedClassifier
     if hardened:
         linear = make_pipeline(*features, LogisticRegression(max_iter=1000))
-        return harden(linear, threat, reward, utilities=utilities, random_state=random_state)
+        return harden(
+            linear, threat, reward, utilities=utilities, random_state=random_state, **options
+        )
     if defence == "aware":
         return AdversaryAwareClassifier(plain, for_aware(threat), reward)
     return plain

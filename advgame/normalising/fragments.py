@@ -1,28 +1,33 @@
 """Features of text that outlast misspelling."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from functools import lru_cache
+from itertools import chain, count
 from typing import Any, Self
 
+import numpy as np
+from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.utils.validation import check_is_fitted
 
-from advgame.normalising.scripts import WORD_PATTERN
+from advgame.normalising.scripts import SIGN_CHARACTER, WORD_PATTERN
 
-# No word holds either mark, so the three kinds of term cannot be confused.
-FRAGMENT, UNKNOWN = "#", "?"
+# No word holds any of these, so the kinds of term cannot be confused.
+FRAGMENT, HEADING, SIGN, UNKNOWN = PREFIXES = "#", "^", "!", "?"
 LEVELS = (1, 2, 3, 4, 6, 8, 11, 15, 20, 28, 40, 60)
 _LETTERS = 3
 
 
 class FragmentVectorizer(CountVectorizer):  # type: ignore[misc]
-    """Which words a text holds, which runs of three letters, and how many unknown words.
+    """Which words a text holds, which runs of three letters and signs, and how many unknown words.
 
     A misspelt word keeps most of its fragments, and counts as unknown. The term `#fre` is a
-    fragment, and `?4` means at least four different unknown words that are not numbers.
+    fragment, `!$` a sign, and `^free` a word of the first line, which in mail is the subject.
+    `?4` means at least four different unknown words that are not numbers.
 
     Parameters
     ----------
-    min_df : the fewest training texts that must hold a word or a fragment.
+    min_df : the fewest training texts that must hold a term.
     vocabulary : the terms, if they are not to be learnt.
 
     Examples
@@ -38,47 +43,109 @@ class FragmentVectorizer(CountVectorizer):  # type: ignore[misc]
         )
 
     def fit(self, raw_documents: Iterable[str], y: Any = None) -> Self:
-        """Learn which words and fragments are common enough."""
+        """Learn which terms are common enough."""
         terms = self.vocabulary
         if terms is None:
-            words = super().build_analyzer()
-            common = CountVectorizer(analyzer=lambda t: _terms_in(words(t)), min_df=self.min_df)
-            terms = [*common.fit(raw_documents).get_feature_names_out(), *_levels(LEVELS[-1])]
+            self._validate_params()
+            texts, tokens = _incidence(map(self._token_reader(True), _listed(raw_documents)))
+            feeds, found = _incidence(map(terms_of, tokens))
+            holders = ((texts @ feeds) > 0).sum(axis=0)
+            least = self.min_df * (texts.shape[0] if isinstance(self.min_df, float) else 1)
+            common = sorted(term for term, n in zip(found, holders, strict=True) if n >= least)
+            if not any(map(is_word, common)):
+                raise ValueError(f"empty vocabulary: no word is in min_df={self.min_df} texts")
+            terms = [*common, *_levels(LEVELS[-1])]
         self.vocabulary_ = CountVectorizer(vocabulary=terms).fit([""]).vocabulary_
         return self
 
+    def transform(self, raw_documents: Iterable[str]) -> Any:
+        """Which terms each text holds, as a sparse matrix."""
+        if self.vocabulary is not None and not hasattr(self, "vocabulary_"):
+            self.fit([])
+        check_is_fitted(self)
+        # Cutting up each distinct word once is several times faster than analysing every text.
+        texts, tokens = _incidence(map(self._token_reader(), _listed(raw_documents)))
+        unknown = texts @ np.fromiter(map(self.is_unknown, tokens), np.int64, len(tokens))
+        held = texts @ self._columns(map(terms_of, tokens)) + self._columns(map(_levels, unknown))
+        return sparse.csr_matrix(held > 0, dtype=self.dtype).sorted_indices()
+
     def fit_transform(self, raw_documents: Iterable[str], y: Any = None) -> Any:
         """`fit`, and then `transform`."""
-        texts = raw_documents if isinstance(raw_documents, str) else list(raw_documents)
+        texts = _listed(raw_documents)
         return self.fit(texts).transform(texts)
 
     def build_analyzer(self) -> Callable[[str], list[str]]:
         """The function from a text to its terms."""
-        find_words = super().build_analyzer()
+        read = self._token_reader()
 
         def analyze(text: str) -> list[str]:
-            words = set(find_words(text))
-            return [*_terms_in(words), *_levels(sum(map(self.is_unknown, words)))]
+            tokens = read(text)
+            terms = {term for token in tokens for term in terms_of(token)}
+            return [*terms, *_levels(sum(map(self.is_unknown, tokens)))]
 
         return analyze
 
-    def is_unknown(self, word: str) -> bool:
-        """Whether `word` counts towards the unknown words."""
-        return word not in self.vocabulary_ and not word.isdigit()
+    def is_unknown(self, token: str) -> bool:
+        """Whether `token` counts towards the unknown words."""
+        return token not in self.vocabulary_ and is_word(token) and not token.isdigit()
+
+    def _token_reader(self, learning: bool = False) -> Callable[[str], set[str]]:
+        """The function from a text to its words, the words of its heading and its signs."""
+        preprocess, split = self.build_preprocessor(), self.build_tokenizer()
+
+        def read(document: str) -> set[str]:
+            text = preprocess(self.decode(document))
+            tokens = {SIGN + sign for sign in SIGN_CHARACTER.findall("".join(set(text)))}
+            # The heading of a text of one line would only repeat its words.
+            if not learning or "\n" in text.strip():
+                tokens.update(HEADING + word for word in split(first_line(text)))
+            return tokens.union(split(text))
+
+        return read
+
+    def _columns(self, rows: Iterable[list[str]]) -> Any:
+        known = self.vocabulary_
+        return _ones([[known[term] for term in row if term in known] for row in rows], len(known))
 
 
-def terms_of(word: str) -> list[str]:
-    """The word, and its fragments. A space marks each end."""
-    padded = f" {word} "
-    return [word, *(FRAGMENT + padded[at : at + _LETTERS] for at in range(len(word)))]
+def first_line(text: str) -> str:
+    """The first line that is not blank."""
+    return text.lstrip().partition("\n")[0]
 
 
-_common_terms_of = lru_cache(1 << 14)(terms_of)
+def is_word(term: str) -> bool:
+    """Whether `term` is a whole word, wherever in the text."""
+    return term[0] not in PREFIXES
 
 
-def _terms_in(words: Iterable[str]) -> set[str]:
-    return set().union(*(_common_terms_of(w) if len(w) < 16 else terms_of(w) for w in set(words)))
+def terms_of(token: str) -> list[str]:
+    """The token and, of a word, its fragments. A space marks each end."""
+    if not is_word(token):
+        return [token]
+    padded = f" {token} "
+    return [token, *[FRAGMENT + padded[at : at + _LETTERS] for at in range(len(token))]]
 
 
 def _levels(unknown: int) -> list[str]:
     return [f"{UNKNOWN}{level}" for level in LEVELS if level <= unknown]
+
+
+def _listed(texts: Iterable[str]) -> list[str]:
+    if isinstance(texts, str):
+        raise ValueError("FragmentVectorizer takes a list or one column of texts, not one text")
+    return list(texts)
+
+
+def _incidence(rows: Iterable[Iterable[str]]) -> tuple[Any, list[str]]:
+    """Which row holds which item, and the item of each column."""
+    index: dict[str, int] = defaultdict(count().__next__)
+    columns = [list(map(index.__getitem__, row)) for row in rows]
+    return _ones(columns, len(index)), list(index)
+
+
+def _ones(columns: list[list[int]], width: int) -> Any:
+    ends = np.cumsum([0, *map(len, columns)])
+    indices = np.fromiter(chain.from_iterable(columns), np.int32, ends[-1])
+    # liblinear takes only 32-bit indices.
+    parts = np.ones_like(indices), indices, ends.astype(np.int32)
+    return sparse.csr_array(parts, (len(columns), width))

@@ -13,6 +13,7 @@ WORD_PATTERN = rf"[\w{_MARKS}]{{2,}}"
 """scikit-learn's `token_pattern`, except that a vowel sign does not end a word."""
 
 WORD_CHARACTER = re.compile(rf"[\w{_MARKS}]")
+SIGN_CHARACTER = re.compile(rf"[^\s\w{_MARKS}]")
 
 # Line_Break=SA is Thai, Lao, Khmer, Burmese and their kin.
 UNSPACED_LETTER = r"[\p{L}&&[\p{Han}\p{Hiragana}\p{Katakana}\u30fc\p{Line_Break=SA}]]"

@@ -1,11 +1,14 @@
 """The attack on one text: a bound on what edits can gain, and a greedy choice of them."""
 
 from collections import Counter
-from functools import cached_property
+from functools import cache, cached_property
+from itertools import chain
 
 import numpy as np
 
 from advgame.core.arrays import Floats, Indices
+from advgame.normalising.fragments import first_line
+from advgame.normalising.scripts import SIGN_CHARACTER
 from advgame.search.fragments.terms import Changes, Terms, join
 from advgame.search.positional.bound import Offers, relax
 from advgame.spaces.edits import WordEdits
@@ -35,16 +38,20 @@ class Menu:
         self.appends = np.flatnonzero(gain)
         self.append_gains = gain[self.appends]
         self.appended = edits.names[edits.new[self.appends]].tolist()
+        self.shortlist = cache(self._shortlist)
 
-    @cached_property
-    def shortlist(self) -> list[tuple[int, Changes]]:
+    def _shortlist(self, in_heading: bool) -> list[tuple[int, Changes]]:
         """The appended words that do most for their cost, with their fragments counted."""
         terms, readings = self.terms, [tuple(self.terms.tokenizer(w)) for w in self.appended]
-        alone = np.array([self.weight[list(terms.columns(words))].sum() for words in readings])
+        alone = np.array(
+            [self.weight[list(terms.columns(words, in_heading))].sum() for words in readings]
+        )
         cost = self.edits.cost[self.appends]
         ranks = (np.argsort(score / cost)[:_SHORTLIST] for score in (alone, -self.append_gains))
         best = np.union1d(*ranks)
-        return [(self.appends[at], terms.changes((), {readings[at]: APPEND})) for at in best]
+        return [
+            (self.appends[at], terms.changes((), {readings[at]: APPEND}, in_heading)) for at in best
+        ]
 
 
 class RowAttack:
@@ -55,7 +62,10 @@ class RowAttack:
         tokens = terms.tokenizer(text)
         self._words = set(tokens)
         self._unknown = sum(map(terms.vectorizer.is_unknown, self._words))
-        self._held = np.array([c for word in self._words for c in terms.columns([word])], np.int64)
+        prepared = terms.tokenizer.preprocess(text)
+        self._heading = set(terms.vectorizer.build_tokenizer()(first_line(prepared)))
+        self._is_one_line = "\n" not in prepared.lstrip()
+        self._columns = {w: list(terms.columns([w], w in self._heading)) for w in self._words}
         found = list(terms.tokenizer.locate(text)) if most else []
         written: dict[str, dict[str, None]] = {}
         for word, start, end in found:
@@ -63,7 +73,13 @@ class RowAttack:
                 written.setdefault(word, {})[text[start:end]] = None
         self._written = {word: list(forms) for word, forms in written.items()}
         located = [word for word, start, end in found if start < end]
-        self._unlocated = set() if located == tokens or not most else _missing(tokens, located)
+        self._unbounded = set() if located == tokens or not most else _missing(tokens, located)
+        # A letter such as ŀ is normalised to a letter and a sign, which a spelling may take away.
+        self._unbounded.update(
+            word
+            for word, forms in written.items()
+            if SIGN_CHARACTER.search(terms.tokenizer.preprocess(" ".join(forms)))
+        )
 
     def lower_bound(self, gap: float, budget: float) -> float:
         """A cost below which no edits lower the score by `gap`."""
@@ -75,7 +91,11 @@ class RowAttack:
         menu, edits = self._menu, self._menu.edits
         parts = [
             *((menu.misspellings[w], self._first_form(w)) for w in self._written),
-            *(p for p in menu.shortlist if edits.names[edits.new[p[0]]] not in self._words),
+            *(
+                p
+                for p in menu.shortlist(self._is_one_line)
+                if edits.names[edits.new[p[0]]] not in self._words
+            ),
         ]
         changes, part = join([changes for _, changes in parts])
         edit = np.array([edit for edit, _ in parts], np.int64)[part]
@@ -103,10 +123,11 @@ class RowAttack:
         return steps, float(total_cost(cost[taken]))
 
     def _holders(self) -> Indices:
-        return np.bincount(self._held, minlength=len(self._menu.weight))
+        held = np.fromiter(chain.from_iterable(self._columns.values()), np.int64)
+        return np.bincount(held, minlength=len(self._menu.weight))
 
     def _first_form(self, word: str) -> Changes:
-        return self._menu.terms.misspelling(word, self._written[word][0])
+        return self._menu.terms.misspelling(word, self._written[word][0], word in self._heading)
 
     @cached_property
     def _offers(self) -> Offers:
@@ -135,13 +156,15 @@ class RowAttack:
         share = np.maximum(menu.weight, 0) / np.maximum(holders, 1)
         relief = menu.relief * (holders == 0)
         forms = [(word, at, f) for word, fs in self._written.items() for at, f in enumerate(fs)]
-        changes, form = join([terms.misspelling(word, written) for word, _, written in forms])
+        changes, form = join(
+            [terms.misspelling(w, written, w in self._heading) for w, _, written in forms]
+        )
         # What is lost from the text is lost from the first way in which the word is written.
         is_first = np.array([at == 0 for _, at, _ in forms], np.bool_)[form[changes.option]]
         cells = np.where(changes.sign < 0, share[changes.column] * is_first, relief[changes.column])
         best = np.zeros(len(forms))
         np.maximum.at(best, form, np.bincount(changes.option, cells, len(form)))
-        gains = dict.fromkeys([*self._written, *self._unlocated & menu.misspellings.keys()], 0.0)
+        gains = dict.fromkeys([*self._written, *self._unbounded & menu.misspellings.keys()], 0.0)
         for (word, _, _), gain in zip(forms, best.tolist(), strict=True):
             gains[word] += gain
         # Two unknown words may be given one spelling, so any of them may stop counting.
@@ -150,7 +173,7 @@ class RowAttack:
         slope = float(np.max((losses[0] - losses[1:]) / fewer, initial=0))
         for word in gains:
             gains[word] += slope * terms.vectorizer.is_unknown(word)
-            if word in self._unlocated:  # its spellings are not listed, so it may gain anything
+            if word in self._unbounded:  # what its spellings do is not listed
                 gains[word] = np.inf
         return gains
 

@@ -1,13 +1,20 @@
 """The columns that words feed, and how each spelling changes them."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from advgame.core.arrays import Flags, Floats, Indices
-from advgame.normalising.fragments import FRAGMENT, LEVELS, UNKNOWN, FragmentVectorizer, terms_of
+from advgame.normalising.fragments import (
+    HEADING,
+    LEVELS,
+    UNKNOWN,
+    FragmentVectorizer,
+    is_word,
+    terms_of,
+)
 from advgame.spaces.text.tokenizer import Tokenizer
 from advgame.threats.misspelling import spellings
 
@@ -32,19 +39,21 @@ class Terms:
     def __init__(self, vectorizer: FragmentVectorizer) -> None:
         self.vectorizer, self.tokenizer = vectorizer, Tokenizer(vectorizer)
         self.names: list[str] = vectorizer.get_feature_names_out().tolist()
-        self._changes: dict[tuple[str, str], Changes] = {}
+        self._changes: dict[tuple[str, str, bool], Changes] = {}
 
     @cached_property
     def is_word(self) -> Flags:
-        return np.array([name[0] not in (FRAGMENT, UNKNOWN) for name in self.names])
+        return np.array(list(map(is_word, self.names)))
 
     @cached_property
     def words(self) -> list[str]:
-        return [name for name, is_word in zip(self.names, self.is_word, strict=True) if is_word]
+        return list(filter(is_word, self.names))
 
-    def columns(self, words: Iterable[str]) -> set[int]:
+    def columns(self, words: Collection[str], in_heading: bool) -> set[int]:
         known = self.vectorizer.vocabulary_
-        return {known[term] for word in words for term in terms_of(word) if term in known}
+        terms = [term for word in words for term in terms_of(word)]
+        terms += [HEADING + word for word in words if in_heading]
+        return {known[term] for term in terms if term in known}
 
     def unknown_scores(self, weight: Floats) -> Floats:
         """The score of 0, 1, 2, ... unknown words, up to the last level."""
@@ -54,22 +63,24 @@ class Terms:
                 steps[level] = weight[known[term]]
         return np.cumsum(steps)
 
-    def misspelling(self, word: str, written: str) -> Changes:
+    def misspelling(self, word: str, written: str, in_heading: bool) -> Changes:
         """An option for each different reading of the spellings of `word`, as it is `written`."""
-        if (word, written) not in self._changes:
+        if (key := (word, written, in_heading)) not in self._changes:
             readings: dict[tuple[str, ...], int] = {}
             for number, spelling in enumerate(spellings(written)):
                 readings.setdefault(tuple(self.tokenizer(spelling)), number)
-            self._changes[word, written] = self.changes((word,), readings)
-        return self._changes[word, written]
+            self._changes[key] = self.changes((word,), readings, in_heading)
+        return self._changes[key]
 
-    def changes(self, old: tuple[str, ...], readings: dict[tuple[str, ...], int]) -> Changes:
+    def changes(
+        self, old: tuple[str, ...], readings: dict[tuple[str, ...], int], in_heading: bool
+    ) -> Changes:
         """For writing each of `readings`, which map to their numbers, in place of `old`."""
-        before, is_unknown = self.columns(old), self.vectorizer.is_unknown
+        before, is_unknown = self.columns(old, in_heading), self.vectorizer.is_unknown
         cells = [
             (option, column, -1 if column in before else 1)
             for option, words in enumerate(readings)
-            for column in before ^ self.columns(words)
+            for column in before ^ self.columns(words, in_heading)
         ]
         unknown = [sum(map(is_unknown, words)) for words in readings]
         option, column, sign = np.array(cells, np.int64).reshape(-1, 3).T
