@@ -19,7 +19,15 @@ from benchmarks import corpora
 from benchmarks.evasion import WORST_OF, Evaders, detection, threshold_of
 
 CORPORA = ("enron1", "spamassassin", "lingspam", "sms")
-FILTERS = ("default", "hardened words", "tf-idf words", "tf-idf characters", "bogofilter")
+FILTERS = (
+    "default",
+    "hardened words",
+    "hardened tf-idf",
+    "tf-idf words",
+    "tf-idf characters",
+    "bogofilter",
+)
+PROVABLE = FILTERS[:4]
 ATTACKED_ROWS = 100
 
 
@@ -41,11 +49,13 @@ class Bogofilter:
 
 def filters(texts):
     words = make_pipeline(CountVectorizer(binary=True, min_df=3), LogisticRegression(max_iter=1000))
+    tfidf = make_pipeline(TfidfVectorizer(sublinear_tf=True), LinearSVC(random_state=0))
     characters = TfidfVectorizer(analyzer="char_wb", ngram_range=(3, 5), sublinear_tf=True)
     models = (
         default_model(texts, choose_scenario(texts), "hardened"),
         HardenedClassifier(words, AddWords()),
-        make_pipeline(TfidfVectorizer(sublinear_tf=True), LinearSVC(random_state=0)),
+        HardenedClassifier(tfidf, AddWords()),
+        tfidf,
         make_pipeline(characters, LinearSVC(random_state=0)),
         Bogofilter(),
     )
@@ -75,7 +85,7 @@ def measure(corpus, names):
         seconds = time.process_time() - start
         row = detection(model.decision_function, ham, sent)
         row["worst"] = min(row[evader] for evader in WORST_OF)
-        if isinstance(model, HardenedClassifier):
+        if name in PROVABLE:
             row |= informed(model, ham, spam)
         rows[name] = {key: 100 * share for key, share in row.items()} | {"fit seconds": seconds}
     return pd.DataFrame(rows).T

@@ -29,6 +29,7 @@ class Evaders:
 
     def edit(self, spam: Sequence[str]) -> dict[str, list[str]]:
         """By evader, what it sends."""
+        best = self._good[:500]
         evaders = {
             "none": str,
             "invisible": partial(_WORD.sub, lambda m: m[0][0] + "\u200b" + m[0][1:]),
@@ -37,15 +38,18 @@ class Evaders:
             "19 misspelt": partial(self._rewrite, 0, 19),
             "10 and 9": partial(self._rewrite, 10, 9),
             "100 good": partial(self._rewrite, 100, 0),
+            "19 of 500": lambda text: self._rewrite(
+                19, 0, text, self._random.sample(best, len(best))
+            ),
         }
         return {name: list(map(evader, spam)) for name, evader in evaders.items()}
 
-    def _rewrite(self, added: int, misspelt: int, text: str) -> str:
+    def _rewrite(self, added: int, misspelt: int, text: str, good: Sequence[str] = ()) -> str:
         held = set(_WORD.findall(text.lower()))
         telling = sorted((-self._weight[w], w) for w in held if self._weight.get(w, 0) > 0)
         spelling = {word: self._misspell(word) for _, word in telling[:misspelt]}
         body = _WORD.sub(lambda m: spelling.get(m[0].lower(), m[0]), text)
-        return " ".join([body, *[word for word in self._good if word not in held][:added]])
+        return " ".join([body, *[word for word in good or self._good if word not in held][:added]])
 
     def _misspell(self, word: str) -> str:
         """One letter after the first is doubled, dropped, moved, replaced or made a digit."""

@@ -14,13 +14,13 @@ from advgame.hardened.training import Fit, Setting, Trainer, holders
 # docs/theory/hardening.md gives the reasons, and docs/figures.md how these were chosen.
 _LEAST_RATIO = 1.2
 _OBVIOUS_WORDS, _OBVIOUS_SHARE = 120, 0.27
-_INNOCENT_WEIGHT, _MISSPELT_WEIGHT = 6.0, 0.1
+_INNOCENT_WEIGHT, _MISSPELT_WEIGHT = 15.0, 0.15
 
 
 class FragmentTrainer(Trainer):
     """Expects obviously innocent words to be added, and telling ones to be misspelt."""
 
-    trusts, length_power, lean = (0.4,), 0.5, 0.7
+    trusts, length_power, lean = (0.4,), 0.55, 0.7
 
     def __init__(
         self,

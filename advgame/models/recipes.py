@@ -147,7 +147,7 @@ def default_model(
         words = CountVectorizer(binary=not counts, min_df=min_df, token_pattern=WORD_PATTERN)
         if hardened and _includes(threat, Misspell) and not counts:
             # The folds judge by the informed attacker, who prefers a strength that detects less.
-            words, options = FragmentVectorizer(min_df=min_df), {"strength": 1.0}
+            words, options = FragmentVectorizer(min_df=min_df), {"strength": 2.0}
         features = [TextNormaliser(), words]
         bayes = NaiveBayes("multinomial" if counts else "bernoulli", utilities=utilities)
         plain, harden = make_pipeline(*features, bayes), HardenedClassifier
