@@ -20,7 +20,7 @@ _INNOCENT_WEIGHT, _MISSPELT_WEIGHT = 15.0, 0.15
 class FragmentTrainer(Trainer):
     """Expects obviously innocent words to be added, and telling ones to be misspelt."""
 
-    trusts, length_power, lean = (0.4,), 0.55, 0.7
+    trusts, length_power, lean = (0.4,), 0.5, 0.7
 
     def __init__(
         self,
