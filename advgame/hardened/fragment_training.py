@@ -13,7 +13,7 @@ from advgame.hardened.training import Fit, Setting, Trainer, holders
 
 # docs/theory/hardening.md gives the reasons, and docs/figures.md how these were chosen.
 _LEAST_RATIO = 1.2
-_OBVIOUS_WORDS, _OBVIOUS_SHARE = 120, 0.27
+_OBVIOUS_WORDS, _OBVIOUS_SHARE = 200, 0.33
 _INNOCENT_WEIGHT, _MISSPELT_WEIGHT = 15.0, 0.15
 
 

@@ -14,11 +14,12 @@ from advgame.threats.misspelling import spellings
 # One step turns several of these into each other, and they share fragments.
 WORDS = ["cart", "cat", "caat", "art", "car", "at", "to", "too"]
 TEXTS = ["cart cat", "Cat cat to", "cart art zzq", "zq zzq zzqq", "c\u0430t caat 10", "càrt to zq"]
+TEXTS += ["cart $\ncat Cart", "\nart\nart to"]
 
 
 def model_with_weights(seed):
     model = make_pipeline(TextNormaliser(), FragmentVectorizer(), LogisticRegression())
-    model.fit(WORDS, np.arange(len(WORDS)) % 2)
+    model.fit([f"{word}\n$ \u00b7" for word in WORDS], np.arange(len(WORDS)) % 2)
     random, names = np.random.default_rng(seed), model[1].get_feature_names_out()
     weight = random.normal(0.3, 1, len(names)) * random.choice([0.1, 1], len(names))
     # Every third model has fragments and levels that count towards innocence.
@@ -32,7 +33,8 @@ def edited(text, count):
     """Every text that so many edits make."""
     written = {}
     for form in text.split():
-        written.setdefault(TextNormaliser().normalise(form).lower(), []).append(form)
+        if form != "$":
+            written.setdefault(TextNormaliser().normalise(form).lower(), []).append(form)
     for misspelt in range(count + 1):
         for words in combinations(written.values(), misspelt):
             choices = [zip(*(spellings(form) for form in forms), strict=False) for forms in words]
@@ -58,3 +60,20 @@ def test_no_real_edit_beats_the_lower_bound(text):
                 assert attack.lower_bound[0] <= count
         proved += adversary.attack([text], threshold=lowest - 2).status[0] == "infeasible"
     assert proved
+
+
+def test_a_sign_that_a_spelling_takes_away_is_not_proved_safe():
+    model = model_with_weights(1)
+    model[-1].coef_ = 1.0 * (model[1].get_feature_names_out() == "!\u00b7")[None]
+    assert model.decision_function(["cart\u0140", "cart"]).tolist() == [51, 50]
+    attack = Adversary(model, Misspell(max_share=1), 2).attack(["cart\u0140"], threshold=50.5)
+    assert attack.status[0] != "infeasible"
+
+
+@pytest.mark.parametrize(("text", "status"), [("cat\nto", "optimal"), ("to\nto cat", "infeasible")])
+def test_misspelling_reaches_the_heading(text, status):
+    model = model_with_weights(1)
+    model[-1].coef_ = 1.0 * (model[1].get_feature_names_out() == "^cat")[None]
+    threshold = model.decision_function([text])[0] - 0.5
+    attack = Adversary(model, Misspell(max_share=1), 2).attack([text], threshold=threshold)
+    assert attack.status[0] == status

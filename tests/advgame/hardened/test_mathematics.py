@@ -72,10 +72,11 @@ def test_the_attacker_spends_strictly_less_than_the_reward(costs, reward, budget
     assert exposure.budget == pytest.approx([budget])
 
 
-@pytest.mark.parametrize("resignation", [0.0, 0.5])
+@pytest.mark.parametrize(("resignation", "lean"), [(0.0, 0.0), (0.5, 0.0), (0.0, 0.7)])
 @pytest.mark.parametrize("seed", range(3))
-def test_the_gradient_matches_finite_differences(seed, resignation):
+def test_the_gradient_matches_finite_differences(seed, resignation, lean):
     trainer, weights = random_trainer(seed)
+    trainer.lean = lean
 
     def loss(point):
         return trainer.loss(Fit(point[:-2], *point[-2:]), np.linspace(1, 2, WIDTH), resignation)
