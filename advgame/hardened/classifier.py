@@ -91,7 +91,7 @@ class HardenedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  #
     threat_ : `threat`, with the training rows' range written in for each column of numbers.
     strength_ : the chosen strength; None for trees.
     held_out_utility_ : the utility under attack on the folds. It is a little optimistic, as the
-        strength and the threshold were chosen on them.
+        strength and the threshold were chosen on them. Over fragments it rests on a sample.
 
     >>> from sklearn.feature_extraction.text import CountVectorizer
     >>> from sklearn.linear_model import LogisticRegression
