@@ -95,5 +95,5 @@ def _misspell(batch: TextBatch, ratio: Floats, reward: Floats) -> Instances:
         rows, held, batch.most_misspelt_within(rows, reward[rows]), strict=True
     ):
         best = offered[places[:most]]
-        made += [(row, edit) for edit in best[np.cumsum(edits.cost[best]) < reward[row]]]
+        made += [(int(row), edit) for edit in best[np.cumsum(edits.cost[best]) < reward[row]]]
     return batch.apply(Plan.of(Plan.idle(len(reward)), *np.array(made, np.int64).reshape(-1, 2).T))

@@ -120,7 +120,7 @@ def _against_added_words(
     """
     threshold, _ = goal.threshold(trial.scores, trial.bounds, malicious)
     gap = trial.scores - threshold
-    flagged = 1.0 * (gap > trial.bounds)
+    flagged = (gap > trial.bounds).astype(np.float64)
     attacked = np.flatnonzero((flagged > 0) & (reward > 0) & (goal.weights(malicious) > 0))
     sample, others = np.split(np.random.default_rng(0).permutation(attacked), [_MOST_CERTIFIED])
     for fit, (_, rows) in zip(trial.fits, folds, strict=True):

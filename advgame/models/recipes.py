@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 from sklearn.base import BaseEstimator
@@ -127,7 +128,7 @@ def default_model(
     """
     require_known(defence, DEFENCES, "defence")
     threat, reward, hardened = scenario.threat, scenario.reward, defence == "hardened"
-    options = {}
+    options: dict[str, Any] = {}
     if isinstance(instances, pd.DataFrame):
         if not isinstance(threat, TableThreat):
             raise ValueError(
