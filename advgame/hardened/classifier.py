@@ -91,7 +91,7 @@ class HardenedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  #
     threat_ : `threat`, with the training rows' range written in for each column of numbers.
     strength_ : the chosen strength; None for trees.
     held_out_utility_ : the utility under attack on the folds. It is a little optimistic, as the
-        strength and the threshold were chosen on them.
+        strength and the threshold were chosen on them. Over fragments it rests on a sample.
 
     >>> from sklearn.feature_extraction.text import CountVectorizer
     >>> from sklearn.linear_model import LogisticRegression
@@ -185,7 +185,7 @@ class HardenedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  #
         elif isinstance(search, NormalisedSearch):
             problem = tfidf_problem(search, X, reward)
         elif isinstance(search, FragmentSearch):
-            problem = fragment_problem(search, X, reward)
+            problem = fragment_problem(search, X, malicious, reward)
         else:
             problem = word_problem(search, X, reward)
         fit, self.strength_, self.held_out_utility_ = tune(
