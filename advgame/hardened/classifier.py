@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
+from dataclasses import replace
 from numbers import Integral, Real
 from typing import Any, Self
 
@@ -11,15 +12,16 @@ from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clo
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 from sklearn.utils.metaestimators import available_if
-from sklearn.utils.validation import _check_sample_weight, check_is_fitted, column_or_1d
+from sklearn.utils.validation import _check_sample_weight, check_consistent_length, check_is_fitted, column_or_1d
 
 from advgame.adversary import Adversary
 from advgame.core.arrays import Flags, Floats, Values
-from advgame.core.instances import own_copy, take
+from advgame.core.instances import as_instances, own_copy, take
 from advgame.core.labels import read_labels
 from advgame.core.utilities import Utilities, read_utilities
 from advgame.hardened.boosting import is_boosting, without_early_stopping
 from advgame.hardened.columns import column_problem
+from advgame.hardened.copies import merge_copies
 from advgame.hardened.fragments import fragment_problem
 from advgame.hardened.linear import require_linear, set_weights
 from advgame.hardened.tfidf import tfidf_problem
@@ -61,6 +63,15 @@ def _ending_in(model: Any, booster: Any) -> Any:
             f"cannot harden trees inside {type(model).__name__}; give them alone or in a pipeline"
         )
     return booster
+
+
+def _merged(
+    X: Any, y: Values, malicious: Flags, goal: Goal, sample_weight: ArrayLike | None
+) -> tuple[Any, Values, Flags, Goal]:
+    """The distinct rows, with the weights of their copies in the goal."""
+    check_consistent_length(X := as_instances(X, texts=False), y)
+    rows, weight = merge_copies(X, malicious, _check_sample_weight(sample_weight, malicious))
+    return take(X, rows), y[rows], malicious[rows], replace(goal, sample_weight=weight)
 
 
 class HardenedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
@@ -114,7 +125,7 @@ class HardenedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  #
         *,
         utilities: Utilities | None = None,
         false_positive_rate: float | None = None,
-        rounds: int = 25,
+        rounds: int = 50,
         strength: float | Sequence[float] = (1.0, 0.2),
         cv: int = 3,
         pos_label: Any = None,
@@ -137,6 +148,7 @@ class HardenedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  #
         """Train on n texts, or a table or matrix of n rows, that nobody has camouflaged.
 
         `sample_weight` weighs the rows in the loss, the threshold and `held_out_utility_`.
+        For trees, copies of a row are first merged into one of their total weight.
         """
         self._check_parameters()
         utilities = read_utilities(self.utilities)
@@ -152,6 +164,7 @@ class HardenedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  #
                     "cannot harden trees against edits of words; use a linear classifier"
                 )
             model = _ending_in(model, without_early_stopping(last))
+            X, y, malicious, goal = _merged(X, y, malicious, goal, sample_weight)
         model.fit(own_copy(X), y)
         target = read_model(model, self.pos_label)
         target.require_structure()

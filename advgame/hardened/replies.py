@@ -3,9 +3,11 @@
 import warnings
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from advgame.adversary import Adversary
 from advgame.adversary.ties import folded
@@ -17,7 +19,8 @@ from advgame.search.trees.tables import ScoredTrees, TreeTableSearch
 from advgame.spaces.tables import TableSpace
 from advgame.threats import TableThreat
 
-_GRID = 32
+_GRID, _MOST_OWN_VALUES = 32, 300
+_STEP, _WORK = 0.05, 1e5
 
 
 class TreeAttacker:
@@ -47,38 +50,29 @@ class TreeAttacker:
                 self._numeric.append(names[p])
         by_name = dict(zip(names, uses.values(), strict=True))
         self._space = space = TableSpace.build(target, threat, names, table, table, uses=by_name)
-        self._encoded: dict[int, Instances] = {}
-        with warnings.catch_warnings(action="ignore"):
-            for name, moves in space.moves.items():
-                if len(values := np.asarray(moves.values)):
-                    p, rows = space.positions[name], np.arange(len(values))
-                    edited = replace_cells(take(space.row, rows * 0), {p: (rows, values)})
-                    self._encoded[p] = concatenate([space.row, edited])
-            if self._encoded:
-                sizes = [each.shape[0] for each in self._encoded.values()]
-                features = target.transform(concatenate(list(self._encoded.values())))
-                parts = np.split(np.arange(sum(sizes)), np.cumsum(sizes)[:-1])
-                self._encoded = {
-                    p: take(features, part) for p, part in zip(self._encoded, parts, strict=True)
-                }
+        self._effects = _effects(target, space, table)
 
     def reply(
         self, bare: Model, table: Instances, features: Instances, goal: Floats, reward: Floats
     ) -> tuple[Indices, Instances]:
-        """The rows whose score by the trees `bare` can fall to `goal`, and their features then."""
-        listed = _Listed(bare, self._space, self._encoded)
+        """The rows whose score by the trees `bare` can fall to `goal`, and their features where
+        it is lowest."""
+        listed = _Listed(bare, self._space, self._effects)
         search = TreeTableSearch(bare, self._space, "dp", listed)
-        # Training wants edits that exist, and no bound on those that are not listed.
-        search.sampled = search.unsure = []
         scored = ScoredTrees(
             search, self._space.read(self._target.fold(table)), *search.model.read(features)
         )
-        plan = scored.solve(np.arange(len(goal)), scored.score - goal, reward)
+        plan = scored.deepest(scored.score - goal, scored.score + np.inf, reward, _STEP, _WORK)
         self._scatter(plan.edit, listed.signatures({}))
-        if not len(found := np.unique(plan.row)):
-            return found, take(features, found)
-        with warnings.catch_warnings(action="ignore"):
-            return found, self._target.transform(take(scored.batch.apply(plan), found))
+        found, row = np.unique(plan.row, return_inverse=True)
+        changes = {}
+        for (name, moves), first in zip(self._space.moves.items(), self._space.firsts, strict=False):
+            made = (plan.edit >= first) & (plan.edit < first + np.size(moves.values))
+            if made.any():
+                effect = self._effects[self._space.positions[name]]
+                for feature, values in effect.cells.items():
+                    changes[feature] = row[made], values[plan.edit[made] - first]
+        return found, replace_cells(take(features, found), changes)
 
     def _scatter(self, edit: Indices, signatures: Mapping[int, Indices]) -> None:
         """Redraw each new number among those of the same cost and leaves, in place.
@@ -102,20 +96,52 @@ class TreeAttacker:
                 edit[made] = first + np.argsort(kind, kind="stable")[place]
 
 
-class _Listed(Encoding):
-    """`encoded` has, by position, the features of one row and then of each move on it."""
+class _Effect(NamedTuple):
+    """The features of one row after each move on a column, and by feature those that it feeds."""
 
-    def __init__(self, bare: Model, space: TableSpace, encoded: dict[int, Instances]) -> None:
+    rows: Instances
+    cells: dict[int, Values]
+
+
+def _effects(target: Model, space: TableSpace, table: Instances) -> dict[int, _Effect]:
+    """By position. The column's own values are tried too: a move clears their features."""
+    tried, counts = {}, {}
+    for name, moves in space.moves.items():
+        if len(values := np.asarray(moves.values)):
+            p, rows = space.positions[name], np.arange(len(values))
+            own = pd.Series(column(table, p)).drop_duplicates()[:_MOST_OWN_VALUES].to_numpy()
+            parts = [(rows, values), (np.arange(len(own)), own)]
+            tried[p] = concatenate([replace_cells(take(space.row, r * 0), {p: (r, v)}) for r, v in parts])
+            counts[p] = len(values)
+    if not tried:
+        return {}
+    with warnings.catch_warnings(action="ignore"):
+        features = target.transform(concatenate(list(tried.values())))
+    ends, effects = np.cumsum([each.shape[0] for each in tried.values()]), {}
+    for p, rows in zip(tried, np.split(np.arange(ends[-1]), ends[:-1]), strict=True):
+        part = take(features, rows)
+        cells = pd.DataFrame(part.toarray() if sparse.issparse(part) else part)
+        fed = np.flatnonzero((cells.ne(cells.iloc[0]) & ~(cells.isna() & cells.iloc[0].isna())).any())
+        moved = take(part, slice(counts[p]))
+        effects[p] = _Effect(moved, {j: column(moved, j) for j in fed.tolist()})
+    return effects
+
+
+class _Listed(Encoding):
+    """The encoding of the listed moves, read from their `effects`."""
+
+    def __init__(self, bare: Model, space: TableSpace, effects: dict[int, _Effect]) -> None:
         assert bare.trees is not None
         split = split_features(bare.trees)
         self.texts, self._states = {}, {}
         self.features = dict.fromkeys(space.positions.values(), split[:0])
-        if encoded:
-            states = bare.trees.states(concatenate(list(encoded.values())), columns=split)
-            ends = np.cumsum([each.shape[0] for each in encoded.values()])
-            for p, part in zip(encoded, np.split(states, ends[:-1]), strict=True):
-                moved = (part != part[0]).any(axis=0)
-                self.features[p], self._states[p] = split[moved], part[1:, moved]
+        if effects:
+            rows = [effect.rows for effect in effects.values()]
+            states = bare.trees.states(concatenate(rows), columns=split)
+            ends = np.cumsum([each.shape[0] for each in rows])
+            for p, part in zip(effects, np.split(states, ends[:-1]), strict=True):
+                fed = np.isin(split, list(effects[p].cells))
+                self.features[p], self._states[p] = split[fed], part[:, fed]
 
     def signatures(self, values: Mapping[int, Values]) -> dict[int, Indices]:
         return self._states

@@ -10,10 +10,13 @@ from advgame.core.arrays import Flags, Floats, Indices
 from advgame.core.instances import Instances
 from advgame.core.utilities import Utilities
 from advgame.hardened.problem import Oracle
+from advgame.search.trees.tables import ScoredTrees
 
 # A threshold is this far above a score that it must spare, so that rounding cannot flag it.
 TIE = 1e-6
 _HALVINGS = 8
+# Trees are searched to this share of the scores' spread, in at most so many visits to nodes a row.
+_TREE_STEP, _TREE_WORK = 0.002, 1e7
 # In units of the distance between the classes' median scores.
 _BANDWIDTH, _RANGE = 0.02, 6
 _STEPS_PER_BANDWIDTH = 4
@@ -62,7 +65,12 @@ def reachable_gain(adversary: Adversary, instances: Instances, innocent: Floats)
     scored = search.read(search.target.fold(instances))
     ceiling = scored.score - np.quantile(innocent, 1 - _MOST_BLOCKED)
     rows, reward = np.arange(len(ceiling)), adversary.rewards(instances)
-    gain = largest_gain(scored.solve, rows, reward, ceiling)
+    if isinstance(scored, ScoredTrees):
+        step = _TREE_STEP * (scored.score.std() or 1.0)
+        plan = scored.deepest(np.full(len(rows), step), ceiling, reward, step, _TREE_WORK)
+        gain = scored.score - scored.score_after(plan, scored.batch.apply(plan))
+    else:
+        gain = largest_gain(scored.solve, rows, reward, ceiling)
     return np.where(gain >= ceiling, np.inf, gain)
 
 

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 from sklearn.pipeline import Pipeline
 
 from advgame.adversary import Adversary
 from advgame.core.arrays import Flags, Floats, Indices, Values
 from advgame.core.instances import Instances, concatenate, take
-from advgame.core.splits import duplicate_groups
 from advgame.hardened.boosting import count_trees, grow, shift_score, without_early_stopping
 from advgame.hardened.replies import TreeAttacker
 from advgame.hardened.threshold import Goal, reachable_gain
@@ -20,9 +20,10 @@ from advgame.scores.model import read_structure
 
 # docs/figures.md says how these were chosen. Scores are in log odds.
 _SOFTNESS, _RESIGNATION, _IMPORTANCE_POWER = 0.3, 0.5, 0.5
-_LEAST_IMPROVEMENT, _MOST_IMPROVEMENT = 0.02, 0.6
-_NEGLIGIBLE_SHARE = 0.03
-_MOST_ATTACKED = 2000
+_LEAST_IMPROVEMENT, _NEGLIGIBLE_SHARE, _FORGOTTEN = 0.02, 0.03, 3.0
+# Over all the rounds a row is searched so many times, on average; a small table's in every round.
+_FULL_ROUNDS, _FEWEST_SEARCHED, _MOST_ATTACKED = 3, 50, 3000
+_FEW_ROWS = 1000
 
 
 @dataclass(frozen=True)
@@ -46,10 +47,10 @@ class TreeTrainer:
         for train, test in folds:
             adversary = self._adversary(self.fit(attacker, features, train))
             scores[test] = adversary.target(take(self.table, test))
-            attacked, copies = self._distinct(test[malicious[test]])
-            gain[test[malicious[test]]] = reachable_gain(
+            attacked = test[malicious[test]]
+            gain[attacked] = reachable_gain(
                 adversary, take(self.table, attacked), scores[test][~malicious[test]]
-            )[copies]
+            )
         threshold, _ = self.goal.threshold(scores, gain, malicious)
         booster = self.fit(attacker, features, np.arange(len(malicious)))
         utility = self.goal.utility(malicious, scores - gain > threshold)
@@ -65,51 +66,55 @@ class TreeTrainer:
     def fit(self, attacker: TreeAttacker, features: Instances, rows: Indices) -> Any:
         """Boost on `rows`. Each malicious one is spread over the lowest of its replies so far."""
         booster = without_early_stopping(self.adversary.target.classifier)
-        random = np.random.default_rng(self.random_state)
-        distinct, copies = self._distinct(rows)
-        weight = np.bincount(copies, self.goal.weights(self.malicious)[rows])
-        malicious = self.malicious[distinct]
-        balance = np.exp(-_IMPORTANCE_POWER * self.goal.utilities.log_threshold)
-        weight[malicious] *= balance
-        attacked = np.flatnonzero(self.reward[distinct] > 0)
-        # Only attacked rows may teach, or the rest would reward what the attacker can change.
-        if len(attacked) > _MOST_ATTACKED:
-            dropped = random.permutation(attacked)[_MOST_ATTACKED:]
-            attacked, total = np.setdiff1d(attacked, dropped), weight[attacked].sum()
-            weight[dropped] = 0
-            weight[attacked] *= total / (weight[attacked].sum() or 1)
-        table, start = take(self.table, distinct[attacked]), take(features, distinct[attacked])
-        pool, owner = take(features, distinct), np.arange(len(distinct))
-        share, had = np.ones(len(owner)), 0
+        malicious, (weight, attacked) = self.malicious[rows], self._weights(rows)
+        # Libraries count a leaf's rows, not their weight, so a few merged rows must count as many.
+        given = self.goal.weights(self.malicious)[rows]
+        copies = np.ceil(given * min(1, _FEW_ROWS / given.sum())).astype(np.int64)
+        copies = copies if len(rows) < _FEW_ROWS else np.ones_like(copies)
+        pool, owner = take(features, rows), np.arange(len(rows))
+        share, neglect, had = np.ones(len(rows)), np.zeros(len(attacked)), 0
         sizes = np.linspace(0, 1, self.rounds + 1)[1:] * count_trees(booster)
-        for size in np.unique(np.append(1, np.ceil(sizes))).astype(int).tolist():
+        sizes = np.unique(np.append(1, np.ceil(sizes))).astype(int)
+        for number, size in enumerate(sizes.tolist()):
             if had:
                 bare = self._bare(booster)
                 score = bare(pool)
+                lowest = _lowest(score, owner)
                 if len(attacked):
-                    # The search returns the cheapest edit that is enough, so ask for varied depths.
-                    depth = np.geomspace(_LEAST_IMPROVEMENT, _MOST_IMPROVEMENT, len(attacked))
-                    goal = _lowest(score, owner)[attacked] - random.permutation(depth)
-                    reward = self.reward[distinct[attacked]]
-                    found, replies = attacker.reply(bare, table, start, goal, reward)
+                    neglect += (weight * _hope(lowest))[attacked] ** 0.5
+                    at_once = max(len(attacked) * _FULL_ROUNDS // number, _FEWEST_SEARCHED)
+                    turn = np.argsort(-neglect, kind="stable")[:at_once]
+                    neglect[turn], own = 0, attacked[turn]
+                    found, replies = attacker.reply(
+                        bare,
+                        take(self.table, rows[own]),
+                        take(features, rows[own]),
+                        lowest[own] - _LEAST_IMPROVEMENT,
+                        self.reward[rows[own]],
+                    )
                     if len(found):
-                        pool, owner = (
-                            concatenate([pool, replies]),
-                            np.append(owner, attacked[found]),
-                        )
+                        pool, owner = concatenate([pool, replies]), np.append(owner, own[found])
                         score = np.append(score, bare(replies))
                 share = _shares(score, owner, malicious)
             used = np.flatnonzero(share * weight[owner] > 0)
-            labels = self.labels[distinct[owner[used]]]
-            grow(booster, had, size, take(pool, used), labels, (share * weight[owner])[used])
+            used = np.repeat(used, copies[owner[used]])
+            part = (share * (weight / copies)[owner])[used]
+            grow(booster, had, size, take(pool, used), self.labels[rows[owner[used]]], part)
             had = size
         return booster
 
-    def _distinct(self, rows: Indices) -> tuple[Indices, Indices]:
-        """One of each set of copies among `rows`, and each row's set."""
-        keys = 2 * duplicate_groups(take(self.table, rows)) + self.malicious[rows]
-        _, first, copies = np.unique(keys, return_index=True, return_inverse=True)
-        return rows[first], copies
+    def _weights(self, rows: Indices) -> tuple[Floats, Indices]:
+        """The weight of each of `rows` in the loss, and the places of those to attack."""
+        balance = np.exp(-_IMPORTANCE_POWER * self.goal.utilities.log_threshold)
+        weight = (self.goal.weights(self.malicious) * np.where(self.malicious, balance, 1))[rows]
+        attacked = np.flatnonzero(self.reward[rows] > 0)
+        # Only attacked rows may teach, or the rest would reward what the attacker can change.
+        if len(attacked) > _MOST_ATTACKED:
+            shuffled = np.random.default_rng(self.random_state).permutation(attacked)
+            attacked, total = np.sort(shuffled[:_MOST_ATTACKED]), weight[attacked].sum()
+            weight[shuffled[_MOST_ATTACKED:]] = 0
+            weight[attacked] *= total / weight[attacked].sum()
+        return weight, attacked
 
     def _bare(self, booster: Any) -> Model:
         return read_structure(booster, self.adversary.target.malicious)
@@ -131,10 +136,14 @@ def _lowest(score: Floats, owner: Indices) -> Floats:
     return np.asarray(pd.Series(score).groupby(owner).min())
 
 
+def _hope(lowest: Floats) -> Floats:
+    return np.asarray(expit(lowest) ** _RESIGNATION)
+
+
 def _shares(score: Floats, owner: Indices, malicious: Flags) -> Floats:
     """Each reply's share of its row's weight. Rows that the attacker wins anyway count for less."""
     lowest = _lowest(score, owner)
     share = np.exp((lowest[owner] - score) / _SOFTNESS)
     share[share < _NEGLIGIBLE_SHARE] = 0
-    hope = np.where(malicious, np.exp(-_RESIGNATION * np.logaddexp(0, -lowest)), 1)
+    hope = np.where(malicious, _hope(lowest), 1)
     return np.asarray(share * (hope / np.bincount(owner, share))[owner])

@@ -8,6 +8,7 @@ import numpy as np
 from formulations import total_cost
 from formulations.costs import cost_unit
 from formulations.trees import TreeBatch
+from formulations.validation import Floats, Integers
 from solvers.solution import BatchSolution
 from solvers.status import Status
 from solvers.trees.gains import new_point
@@ -36,7 +37,24 @@ def solve_trees(batch: TreeBatch, method: str = "dp", **options: Any) -> BatchSo
     return _branch_and_bound(batch, **options)
 
 
-def _branch_and_bound(batch: TreeBatch, *, max_work: float = MAX_WORK) -> BatchSolution:
+def deepest_evasions(
+    batch: TreeBatch, step: float, enough: Floats | float = np.inf, max_work: float = MAX_WORK
+) -> tuple[Integers, Integers]:
+    """The rows and moves of the affordable evasions that lower each score most, to within `step`.
+
+    A row has no moves if it cannot close its gap. Its search ends early once its score has fallen
+    by `enough`, or after `max_work`, with the deepest evasion found.
+    """
+    if not _weighs_states(batch):
+        raise ValueError("moves to one state must weigh the same under each rule")
+    chosen, _ = _search(batch, max_work, step, enough)
+    return np.nonzero(chosen >= 0)[0], chosen[chosen >= 0]
+
+
+def _search(
+    batch: TreeBatch, max_work: float, step: float = 0.0, enough: Floats | float = 0.0
+) -> tuple[Integers, Floats]:
+    """The results of `solve_rows`, with each row's moves in order."""
     nodes = lay_out(batch.forest)
     point, (rows, columns), rules = new_point(nodes), batch.state.shape, len(batch.weight)
     places = len(point.cost)
@@ -53,6 +71,7 @@ def _branch_and_bound(batch: TreeBatch, *, max_work: float = MAX_WORK) -> BatchS
     )
     place = nodes.starts[batch.move_column] + batch.move_state
     chosen, bound = np.empty((rows, columns), np.int64), np.empty(rows)
+    enough = np.broadcast_to(enough, rows)
     for start in range(0, rows, _ROWS_AT_ONCE):
         block = slice(start, start + _ROWS_AT_ONCE)
         part = batch.take(block)
@@ -61,12 +80,19 @@ def _branch_and_bound(batch: TreeBatch, *, max_work: float = MAX_WORK) -> BatchS
             np.require(each, np.float64, ["C", "W"])
             for each in (part.cost, part.weight, part.limit)
         )
-        goals = np.column_stack([part.gap, part.budget, np.full(len(part), cost_unit(cost))])
+        goals = np.column_stack(
+            np.broadcast_arrays(part.gap, part.budget, cost_unit(cost), step, enough[block])
+        )
         solve_rows(
             nodes, point, row, state, place, cost, weight, limit, goals, float(max_work),
             chosen[block], bound[block],
         )  # fmt: skip
     chosen.sort(axis=1)
+    return chosen, bound
+
+
+def _branch_and_bound(batch: TreeBatch, *, max_work: float = MAX_WORK) -> BatchSolution:
+    chosen, bound = _search(batch, max_work)
     made, offsets = chosen[chosen >= 0], np.append(0, np.cumsum((chosen >= 0).sum(axis=1)))
     paid = batch.cost[np.nonzero(chosen >= 0)[0], made].tolist()
     total = np.array([total_cost(paid[a:b]) for a, b in pairwise(offsets)])

@@ -57,7 +57,8 @@ def solve_rows(
 ) -> None:
     """Each row's move in each column, or -1, and a bound: infinite if the search finished.
 
-    A line of `goals` is a row's gap, its budget, and a number of which its costs are multiples.
+    A line of `goals` is a row's gap, its budget, a number of which its costs are multiples, and
+    the `step` and `enough` of `_branch`.
     """
     for r in range(len(goals)):
         for p in range(len(point.cost)):
@@ -74,7 +75,16 @@ def solve_rows(
             point.cost[at], row.move[at] = 0.0, -1
             for rule in range(len(row.limit)):
                 row.weight[rule, at] = 0.0
-        bound[r] = _solve(nodes, point, row, goals[r, 0], goals[r, 1], goals[r, 2], max_work)
+        _restart(nodes, point, row)
+        gained(nodes, point)
+        for tree in range(len(point.leaf)):
+            point.first_leaf[tree] = point.leaf[tree]
+        gap, budget, unit, step = goals[r, 0], goals[r, 1], goals[r, 2], goals[r, 3]
+        if step:
+            work = _branch(nodes, point, row, gap, budget, unit, max_work, step, goals[r, 4])[1]
+            bound[r] = np.inf if work < max_work else 0.0
+        else:
+            bound[r] = _solve(nodes, point, row, gap, budget, unit, max_work)
         for j in range(len(row.origin)):
             chosen[r, j] = row.move[row.found[j]]
 
@@ -84,15 +94,11 @@ def _solve(
     nodes: Nodes, point: Point, row: Row, gap: float, budget: float, unit: float, max_work: float
 ) -> float:
     """Try to beat a greedy answer at once. If that is hard, raise the budget in steps."""
-    _restart(nodes, point, row)
-    gained(nodes, point)
-    for tree in range(len(point.leaf)):
-        point.first_leaf[tree] = point.leaf[tree]
     best = _greedy(nodes, point, row, gap, budget * _STRICTLY)
     proved, cap, work, allowance = 0.0, best, 0.0, max_work * _FIRST_TRY
     while True:
         _restart(nodes, point, row)
-        found, done = _branch(nodes, point, row, gap, cap, unit, allowance)
+        found, done = _branch(nodes, point, row, gap, cap, unit, allowance, 0.0, 0.0)
         is_first, work = work == 0, work + done + 1
         if found < cap:
             best = found
@@ -191,9 +197,13 @@ def _greedy(nodes: Nodes, point: Point, row: Row, gap: float, budget: float) -> 
 
 @subkernel
 def _branch(
-    nodes: Nodes, point: Point, row: Row, gap: float, cap: float, unit: float, allowance: float
+    nodes: Nodes, point: Point, row: Row, gap: float, cap: float, unit: float, allowance: float,
+    step: float, enough: float,
 ) -> tuple[float, float]:
     """The cost of the cheapest evasion under `cap`, or else `cap`; and the work done.
+
+    With a `step`, an evasion does not lower the cap: the next must gain that much more, until one
+    gains `enough`.
 
     A line of `branches` is a column, its place and bounds before, and its cut if the side that
     holds that place is still to do.
@@ -207,8 +217,11 @@ def _branch(
         if room >= 0 and short <= 0:
             rule = _broken_rule(point, row)
             if rule < 0:
-                cap = spent
                 _keep(point, row)
+                if step and gap - short < enough:
+                    gap += step - short
+                    continue
+                cap = 0.0 if step else spent
             else:
                 j, place = _lightest(nodes, point, row, rule, room)
                 cut = place

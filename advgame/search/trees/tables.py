@@ -23,6 +23,7 @@ from advgame.threats.ranges import as_numbers
 from advgame.threats.rules import obeys
 from formulations.trees import TreeBatch
 from solvers import solve_trees
+from solvers.trees.driver import deepest_evasions
 
 _COSTS_AT_ONCE = 2_000_000
 
@@ -93,11 +94,23 @@ class ScoredTrees:
     rounding_error: Floats
 
     def solve(self, rows: Indices, gap: Floats, budget: Floats) -> Plan:
-        moves = sum(len(offer.choice) for offer in self.search.offers.values())
-        size, plan = max(1, _COSTS_AT_ONCE // max(moves, 1)), Plan.idle(len(rows))
-        blocks = (slice(start, start + size) for start in range(0, len(rows), size))
+        plan, blocks = Plan.idle(len(rows)), self._blocks(len(rows))
         plan.update(np.arange(len(rows)), [self._solve(rows[b], gap[b], budget[b]) for b in blocks])
         return plan
+
+    def deepest(
+        self, gap: Floats, enough: Floats, budget: Floats, step: float, max_work: float
+    ) -> Plan:
+        """Each row's listed edits that lower its score most; see `deepest_evasions`.
+
+        The plan has no costs and proves nothing.
+        """
+        rows, parts = np.arange(len(gap)), [np.empty((2, 0), np.int64)]
+        for b in self._blocks(len(rows)):
+            problems, edit = self._problems(rows[b], gap[b], budget[b], relaxed=False)
+            row, move = deepest_evasions(problems, step, enough[b], max_work)
+            parts.append(np.stack([rows[b][row], edit[move]]))
+        return Plan.of(Plan.idle(len(rows)), *np.hstack(parts))
 
     def score_after(self, plan: Plan, edited: Instances) -> Floats:
         return self.search.target(edited) if len(plan.row) else self.score
@@ -116,6 +129,11 @@ class ScoredTrees:
         is_change = problem.move_state != problem.state[0, problem.move_column]
         move = np.flatnonzero(is_change & np.isfinite(problem.cost[0]))
         return Statement(problem, move, edit[move], np.ones_like(move))
+
+    def _blocks(self, rows: int) -> Iterator[slice]:
+        moves = sum(len(offer.choice) for offer in self.search.offers.values())
+        size = max(1, _COSTS_AT_ONCE // max(moves, 1))
+        return (slice(start, start + size) for start in range(0, rows, size))
 
     def _solve(self, rows: Indices, gap: Floats, budget: Floats) -> Plan:
         """Solve a relaxation, and again with the listed moves where its answer is not allowed."""
