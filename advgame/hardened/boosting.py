@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from typing import Any
 
+import numpy as np
 from sklearn.base import clone
 from sklearn.ensemble import GradientBoostingClassifier, HistGradientBoostingClassifier
 
@@ -37,9 +38,13 @@ def without_early_stopping(template: Any) -> Any:
 
 
 def grow(
-    booster: Any, had: int, total: int, features: Instances, labels: Values, weight: Floats
+    booster: Any, had: int, total: int, features: Instances, labels: Values, weight: Floats,
+    score: Floats | None = None,
 ) -> None:
-    """Add trees, fitted to these rows, to a `booster` that `had` some, until it has `total`."""
+    """Add trees, fitted to these rows, to a `booster` that `had` some, until it has `total`.
+
+    Giving its raw `score` of the rows may save working that out.
+    """
     more: dict[str, Any] = {}
     if is_xgboost(booster) or is_lightgbm(booster):
         booster.set_params(n_estimators=total - had)
@@ -52,7 +57,7 @@ def grow(
     else:
         booster.set_params(warm_start=had > 0, **{_size_parameter(booster): total})
         is_binned = had and isinstance(booster, HistGradientBoostingClassifier)
-        with _as_fitted(booster, features) if is_binned else nullcontext():
+        with _as_fitted(booster, features, score) if is_binned else nullcontext():
             booster.fit(features, labels, sample_weight=weight).set_params(warm_start=False)
 
 
@@ -77,17 +82,23 @@ def shift_score(booster: Any, amount: float) -> None:
 
 
 @contextmanager
-def _as_fitted(booster: Any, features: Instances) -> Iterator[None]:
+def _as_fitted(booster: Any, features: Instances, score: Floats | None) -> Iterator[None]:
     """A warm start bins and codes its rows anew, and would read the old trees in the new bins."""
-    score = booster.decision_function(features)[:, None]
-    coded = booster._preprocess_X(features, reset=False)
+    raw = np.array(booster.decision_function(features) if score is None else score)[:, None]
+    coded, bins = booster._preprocess_X(features, reset=False), booster._bin_mapper
     known = None if booster.is_categorical_ is None else booster._check_categories()
-    booster._raw_predict = lambda *args, **keys: score
+
+    def in_old_bins(*args: Any, **keys: Any) -> Any:
+        booster._bin_mapper = bins
+        return bins.transform(coded)
+
+    booster._raw_predict = lambda *args, **keys: raw
     booster._preprocess_X = lambda *args, **keys: (coded, known)
+    booster._bin_data = in_old_bins
     try:
         yield
     finally:
-        del booster._raw_predict, booster._preprocess_X
+        del booster._raw_predict, booster._preprocess_X, booster._bin_data
 
 
 def _size_parameter(booster: Any) -> str:

@@ -1,10 +1,11 @@
 """The hardened classifier."""
 
+import warnings
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
 from dataclasses import replace
 from numbers import Integral, Real
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,7 +16,7 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import _check_sample_weight, check_consistent_length, check_is_fitted, column_or_1d
 
 from advgame.adversary import Adversary
-from advgame.core.arrays import Flags, Floats, Values
+from advgame.core.arrays import Flags, Floats, Indices, Values
 from advgame.core.instances import as_instances, own_copy, take
 from advgame.core.labels import read_labels
 from advgame.core.utilities import Utilities, read_utilities
@@ -27,7 +28,7 @@ from advgame.hardened.linear import require_linear, set_weights
 from advgame.hardened.tfidf import tfidf_problem
 from advgame.hardened.threshold import Goal
 from advgame.hardened.trees import TreeTrainer
-from advgame.hardened.tuning import make_folds, tune
+from advgame.hardened.tuning import Folds, make_folds, tune
 from advgame.hardened.words import word_problem
 from advgame.scores import UnsupportedModelError, read_model
 from advgame.scores.wrappers import layers
@@ -65,13 +66,34 @@ def _ending_in(model: Any, booster: Any) -> Any:
     return booster
 
 
-def _merged(
-    X: Any, y: Values, malicious: Flags, goal: Goal, sample_weight: ArrayLike | None
-) -> tuple[Any, Values, Flags, Goal]:
-    """The distinct rows, with the weights of their copies in the goal."""
-    check_consistent_length(X := as_instances(X, texts=False), y)
-    rows, weight = merge_copies(X, malicious, _check_sample_weight(sample_weight, malicious))
-    return take(X, rows), y[rows], malicious[rows], replace(goal, sample_weight=weight)
+def _check_ties(adversary: Adversary, X: Any, space: Any) -> None:
+    """Training changes one column at a time, with no effect on other columns or the reward."""
+    if isinstance(space, TableSpace) and (moved := sorted(space.inputs & set(space.moves))):
+        raise UnsupportedModelError(
+            f"cannot harden against changes to {moved[0]!r}, as derived columns follow it; drop "
+            "those columns, or give them costs of their own in place of their formulas"
+        )
+    if adversary.follows(X):
+        warnings.warn(
+            f"hardening takes each reward as fixed, though {adversary.reward!r} can change; "
+            "attack the model to learn its true utility",
+            stacklevel=3,
+        )
+
+
+def _given_folds(cv: Any, rows: int) -> Indices | None:
+    """The fold that holds out each row, if `cv` lists the splits."""
+    if isinstance(cv, Integral):
+        return None
+    fold, every = np.full(rows, -1), np.arange(rows)
+    for number, (_, test) in enumerate(cv):
+        fold[np.isin(every, test)] = number
+    if (fold < 0).any() or not all(
+        np.array_equal(np.sort(train), every[fold != number])
+        for number, (train, _) in enumerate(cv)
+    ):
+        raise ValueError("the splits of cv must hold out each row once, and train on all the rest")
+    return fold
 
 
 class HardenedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
@@ -91,7 +113,8 @@ class HardenedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  #
         innocent rows, whatever the utilities.
     strength : the weight of the penalty on a linear model's weights, or several to choose among.
     rounds : how many times the attacker replies while trees grow.
-    cv : the number of folds on which the strength and the threshold are chosen.
+    cv : the number of folds on which the strength and the threshold are chosen, or a list of
+        their (training rows, held-out rows).
     pos_label : the malicious class; by default as `Adversary` chooses it.
     feature_names : the words or names of a bare matrix's columns.
     random_state : seeds the folds.
@@ -127,7 +150,7 @@ class HardenedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  #
         false_positive_rate: float | None = None,
         rounds: int = 50,
         strength: float | Sequence[float] = (1.0, 0.2),
-        cv: int = 3,
+        cv: int | Folds = 3,
         pos_label: Any = None,
         feature_names: Sequence[str] | None = None,
         random_state: int | None = 0,
@@ -156,6 +179,7 @@ class HardenedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  #
         y = column_or_1d(y, warn=True)
         classes, malicious = read_labels(y, self.pos_label)
         goal = Goal(utilities, read_weights(sample_weight, malicious), self.false_positive_rate)
+        fold = _given_folds(self.cv, len(malicious))
         # Cloning leaves a FrozenEstimator shared, and its weights are about to change.
         model = deepcopy(clone(self.estimator))
         if has_trees := is_boosting(last := list(layers(model))[-1][1]):
@@ -164,7 +188,11 @@ class HardenedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  #
                     "cannot harden trees against edits of words; use a linear classifier"
                 )
             model = _ending_in(model, without_early_stopping(last))
-            X, y, malicious, goal = _merged(X, y, malicious, goal, sample_weight)
+            check_consistent_length(X := as_instances(X, texts=False), y)
+            kind = malicious + 2 * (0 if fold is None else fold)
+            rows, weight = merge_copies(X, kind, _check_sample_weight(sample_weight, malicious))
+            X, y, malicious = take(X, rows), np.asarray(y)[rows], malicious[rows]
+            goal, fold = replace(goal, sample_weight=weight), None if fold is None else fold[rows]
         model.fit(own_copy(X), y)
         target = read_model(model, self.pos_label)
         target.require_structure()
@@ -182,6 +210,7 @@ class HardenedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  #
         X = adversary.read_instances(X)
         reward = np.where(malicious, adversary.rewards(X, where=malicious), 0)
         search, self.threat_ = adversary.search(X), self.threat
+        _check_ties(adversary, X, search.space)
         if isinstance(space := search.space, TableSpace) and isinstance(self.threat, FeatureCosts):
             self.threat_ = self.threat.within(space.positions, space.domains)
         if has_trees:
@@ -189,7 +218,7 @@ class HardenedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  #
             trainer = TreeTrainer(
                 adversary, X, np.asarray(y), malicious, reward, goal, self.rounds, seed
             )
-            booster, self.held_out_utility_ = trainer.tune(make_folds(X, malicious, self.cv, seed))
+            booster, self.held_out_utility_ = trainer.tune(self._folds(X, malicious, fold))
             self.estimator_, self.classes_ = _ending_in(model, booster), classes
             self.strength_: float | None = None
             return self
@@ -207,7 +236,7 @@ class HardenedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  #
             reward,
             goal,
             np.ravel(self.strength).tolist(),
-            make_folds(problem.features, malicious, self.cv, self.random_state),
+            self._folds(problem.features, malicious, fold),
         )
         weights = np.zeros(len(problem.position))
         weights[problem.position] = fit.weights / problem.unit
@@ -243,6 +272,14 @@ class HardenedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  #
     def feature_names_in_(self) -> Values:
         return np.asarray(self.estimator_.feature_names_in_)
 
+    def _folds(self, rows: Any, malicious: Flags, fold: Indices | None) -> Folds:
+        if fold is None:
+            return make_folds(rows, malicious, cast(int, self.cv), self.random_state)
+        folds = [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in np.unique(fold)]
+        if any(len(np.unique(malicious[train])) < 2 for train, _ in folds):
+            raise ValueError("each split of cv must train on both classes")
+        return folds
+
     def _check_parameters(self) -> None:
         strengths = np.ravel(self.strength).tolist()
         if not strengths or not all(
@@ -251,7 +288,8 @@ class HardenedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  #
             raise ValueError(
                 f"strength must be one or more positive numbers, not {self.strength!r}"
             )
-        if not isinstance(self.cv, Integral) or self.cv < 2:
+        count = len(self.cv) if isinstance(self.cv, list | tuple) else self.cv
+        if not isinstance(count, Integral) or count < 2:
             raise ValueError(f"cv must be a number of folds, at least 2, not {self.cv!r}")
         if not isinstance(self.rounds, Integral) or self.rounds < 1:
             raise ValueError(f"rounds must be a whole number from 1, not {self.rounds!r}")

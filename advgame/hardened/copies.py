@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from advgame.core.arrays import Flags, Floats, Indices
+from advgame.core.arrays import Floats, Indices
 from advgame.core.instances import Instances, canonical_csr
 
 
-def merge_copies(table: Instances, malicious: Flags, weight: Floats) -> tuple[Indices, Floats]:
-    """One row for each set of copies with one label, and the set's weight if that is above zero.
+def merge_copies(table: Instances, kind: Indices, weight: Floats) -> tuple[Indices, Floats]:
+    """One row for each set of copies of one `kind`, and the set's weight if that is above zero.
 
     Their order depends only on what they hold. The weights are raised to a mean of 1 at least, as
     boosting libraries do not split what weighs next to nothing.
@@ -21,11 +21,15 @@ def merge_copies(table: Instances, malicious: Flags, weight: Floats) -> tuple[In
     else:
         keys = _hashes(table)
     kept = np.flatnonzero(weight > 0)
-    keys = np.column_stack([keys, malicious])[kept]
+    keys = np.column_stack([keys, kind.astype(np.uint64)])[kept]
     _, first, copies = np.unique(keys, axis=0, return_index=True, return_inverse=True)
     total = np.bincount(copies.ravel(), weight[kept])
     return kept[first], total / min(total.mean(), 1)
 
 
 def _hashes(table: Instances) -> Indices:
-    return np.asarray(pd.util.hash_pandas_object(pd.DataFrame(table), index=False))
+    frame = pd.DataFrame(table)
+    try:
+        return np.asarray(pd.util.hash_pandas_object(frame, index=False))
+    except TypeError:  # a cell such as a list, which is the model's to read or refuse
+        return _hashes(frame.map(repr))

@@ -20,6 +20,7 @@ from advgame.spaces.tables import TableSpace
 from advgame.threats import TableThreat
 
 _GRID, _MOST_OWN_VALUES = 32, 300
+# A reply is within this of the lowest score, unless that takes over so many visits to nodes.
 _STEP, _WORK = 0.05, 1e5
 
 

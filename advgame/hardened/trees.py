@@ -4,14 +4,14 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from scipy.special import expit
 from sklearn.pipeline import Pipeline
 
 from advgame.adversary import Adversary
 from advgame.core.arrays import Flags, Floats, Indices, Values
-from advgame.core.instances import Instances, concatenate, take
+from advgame.core.instances import Instances, take
 from advgame.hardened.boosting import count_trees, grow, shift_score, without_early_stopping
+from advgame.hardened.pool import Pool
 from advgame.hardened.replies import TreeAttacker
 from advgame.hardened.threshold import Goal, reachable_gain
 from advgame.hardened.tuning import Folds
@@ -20,8 +20,8 @@ from advgame.scores.model import read_structure
 
 # docs/figures.md says how these were chosen. Scores are in log odds.
 _SOFTNESS, _RESIGNATION, _IMPORTANCE_POWER = 0.3, 0.5, 0.5
-_LEAST_IMPROVEMENT, _NEGLIGIBLE_SHARE, _FORGOTTEN = 0.02, 0.03, 3.0
-# Over all the rounds a row is searched so many times, on average; a small table's in every round.
+_LEAST_IMPROVEMENT, _NEGLIGIBLE_SHARE = 0.02, 0.03
+# Later searches take longer and find less, so round k searches a share `_FULL_ROUNDS / k` of rows.
 _FULL_ROUNDS, _FEWEST_SEARCHED, _MOST_ATTACKED = 3, 50, 3000
 _FEW_ROWS = 1000
 
@@ -46,11 +46,12 @@ class TreeTrainer:
         scores, gain = np.zeros((2, len(malicious)))
         for train, test in folds:
             adversary = self._adversary(self.fit(attacker, features, train))
-            scores[test] = adversary.target(take(self.table, test))
-            attacked = test[malicious[test]]
-            gain[attacked] = reachable_gain(
-                adversary, take(self.table, attacked), scores[test][~malicious[test]]
-            )
+            every = adversary.target(self.table)
+            scores[test] = every[test]
+            if len(attacked := test[malicious[test]]):
+                gain[attacked] = reachable_gain(
+                    adversary, take(self.table, attacked), every[~malicious]
+                )
         threshold, _ = self.goal.threshold(scores, gain, malicious)
         booster = self.fit(attacker, features, np.arange(len(malicious)))
         utility = self.goal.utility(malicious, scores - gain > threshold)
@@ -71,19 +72,17 @@ class TreeTrainer:
         given = self.goal.weights(self.malicious)[rows]
         copies = np.ceil(given * min(1, _FEW_ROWS / given.sum())).astype(np.int64)
         copies = copies if len(rows) < _FEW_ROWS else np.ones_like(copies)
-        pool, owner = take(features, rows), np.arange(len(rows))
+        pool, sign = Pool(take(features, rows)), self.adversary.target.sign
         share, neglect, had = np.ones(len(rows)), np.zeros(len(attacked)), 0
         sizes = np.linspace(0, 1, self.rounds + 1)[1:] * count_trees(booster)
-        sizes = np.unique(np.append(1, np.ceil(sizes))).astype(int)
-        for number, size in enumerate(sizes.tolist()):
+        for number, size in enumerate(np.unique(np.append(1, np.ceil(sizes))).astype(int).tolist()):
             if had:
-                bare = self._bare(booster)
-                score = bare(pool)
-                lowest = _lowest(score, owner)
+                pool.rescore(bare := self._bare(booster))
                 if len(attacked):
-                    neglect += (weight * _hope(lowest))[attacked] ** 0.5
-                    at_once = max(len(attacked) * _FULL_ROUNDS // number, _FEWEST_SEARCHED)
-                    turn = np.argsort(-neglect, kind="stable")[:at_once]
+                    lowest = pool.lowest()
+                    neglect += np.sqrt(weight * _hope(lowest))[attacked]
+                    count = max(len(attacked) * _FULL_ROUNDS // number, _FEWEST_SEARCHED)
+                    turn = np.argsort(-neglect, kind="stable")[:count]
                     neglect[turn], own = 0, attacked[turn]
                     found, replies = attacker.reply(
                         bare,
@@ -92,21 +91,23 @@ class TreeTrainer:
                         lowest[own] - _LEAST_IMPROVEMENT,
                         self.reward[rows[own]],
                     )
-                    if len(found):
-                        pool, owner = concatenate([pool, replies]), np.append(owner, own[found])
-                        score = np.append(score, bare(replies))
-                share = _shares(score, owner, malicious)
-            used = np.flatnonzero(share * weight[owner] > 0)
-            used = np.repeat(used, copies[owner[used]])
-            part = (share * (weight / copies)[owner])[used]
-            grow(booster, had, size, take(pool, used), self.labels[rows[owner[used]]], part)
+                    pool.add(own[found], replies, bare)
+                share = _shares(pool, malicious)
+            used = np.flatnonzero(share * weight[pool.owner] > 0)
+            used = np.repeat(used, copies[pool.owner[used]])
+            owner = pool.owner[used]
+            labels, part = self.labels[rows[owner]], share[used] * (weight / copies)[owner]
+            grow(booster, had, size, take(pool.features, used), labels, part, sign * pool.score[used])
             had = size
         return booster
 
     def _weights(self, rows: Indices) -> tuple[Floats, Indices]:
         """The weight of each of `rows` in the loss, and the places of those to attack."""
-        balance = np.exp(-_IMPORTANCE_POWER * self.goal.utilities.log_threshold)
-        weight = (self.goal.weights(self.malicious) * np.where(self.malicious, balance, 1))[rows]
+        given, label = self.goal.weights(self.malicious)[rows], self.malicious[rows].astype(int)
+        # New rows are not copies of old ones, so a much copied row must not have the trees to itself.
+        weight = np.sqrt(given)
+        weight *= np.bincount(label, given)[label] / np.bincount(label, weight)[label]
+        weight *= np.exp(-_IMPORTANCE_POWER * self.goal.utilities.log_threshold * label)
         attacked = np.flatnonzero(self.reward[rows] > 0)
         # Only attacked rows may teach, or the rest would reward what the attacker can change.
         if len(attacked) > _MOST_ATTACKED:
@@ -132,18 +133,15 @@ class TreeTrainer:
         )
 
 
-def _lowest(score: Floats, owner: Indices) -> Floats:
-    return np.asarray(pd.Series(score).groupby(owner).min())
-
-
 def _hope(lowest: Floats) -> Floats:
+    """Near 0 for a malicious row that the attacker wins easily, and 1 for one that is caught."""
     return np.asarray(expit(lowest) ** _RESIGNATION)
 
 
-def _shares(score: Floats, owner: Indices, malicious: Flags) -> Floats:
+def _shares(pool: Pool, malicious: Flags) -> Floats:
     """Each reply's share of its row's weight. Rows that the attacker wins anyway count for less."""
-    lowest = _lowest(score, owner)
-    share = np.exp((lowest[owner] - score) / _SOFTNESS)
+    lowest, owner = pool.lowest(), pool.owner
+    share = np.exp((lowest[owner] - pool.score) / _SOFTNESS)
     share[share < _NEGLIGIBLE_SHARE] = 0
     hope = np.where(malicious, _hope(lowest), 1)
     return np.asarray(share * (hope / np.bincount(owner, share))[owner])

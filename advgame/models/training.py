@@ -15,12 +15,12 @@ from advgame.core.splits import split_rows
 from advgame.hardened import HardenedClassifier
 from advgame.hardened.threshold import Goal
 from advgame.models.recipes import Scenario, default_model
-from advgame.models.tree_recipe import default_trees
+from advgame.models.tree_recipe import WaryTrees, default_trees
 
 HELD_OUT = 0.25
 # Limits on the work: rows for the trial and for trees, and the widest table that gets trees.
 MOST_ROWS, MOST_ATTACKED, MOST_TREE_COLUMNS = 20_000, 1000, 100
-_FEWEST_TREE_ROWS, _MOST_ROUNDS = 200, 25
+_FEWEST_TREE_ROWS, _MOST_ROUNDS = 200, 50
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,7 @@ class Training:
         if name == "hardened trees":
             rows = self._sample(MOST_ROWS)
             trees = default_trees(rows.instances, self.random_state)
-            model = HardenedClassifier(
+            model: Any = WaryTrees(
                 trees,
                 scenario.threat,
                 scenario.reward,

@@ -38,7 +38,7 @@ class TreeTable(Schema):
         return FrozenEstimator(tree_encoder(columns)), []
 
 
-class _Tree(Schema):
+class Tree(Schema):
     """By node. A row goes left if its `feature` is at most `value`; a leaf's feature is -1."""
 
     feature: Annotated[list[Annotated[int, Field(ge=-1)]], Field(min_length=1)]
@@ -59,21 +59,22 @@ class _Tree(Schema):
             raise ValueError("each node but the first must be the child of one earlier node")
         return self
 
-    def nodes(self, dtype: np.dtype[Any]) -> Values:
-        nodes = np.zeros(len(self.feature), dtype)
+    def like(self, other: Any) -> Any:
+        """This tree as histogram boosting holds `other`, which has no split on categories."""
+        nodes = np.zeros(len(self.feature), other.nodes.dtype)
         is_split = np.array(self.feature) >= 0
         nodes["is_leaf"], nodes["count"] = ~is_split, 1
         nodes["value"] = np.where(is_split, 0, self.value)
         stated: dict[str, Any] = {"feature_idx": self.feature, "num_threshold": self.value}
         for field, values in (stated | {"left": self.left, "right": self.right}).items():
             nodes[field] = np.where(is_split, values, 0)
-        return nodes
+        return type(other)(nodes, other.binned_left_cat_bitsets, other.raw_left_cat_bitsets)
 
 
 class BoostedTrees(Schema):
     kind: Literal["trees"]
     bias: FiniteFloat
-    trees: Annotated[list[_Tree], Field(min_length=1)]
+    trees: Annotated[list[Tree], Field(min_length=1)]
 
     def build(self, classes: Values, width: int, codes: list[int]) -> BaseEstimator:
         if max(max(tree.feature) for tree in self.trees) >= width:
@@ -81,8 +82,7 @@ class BoostedTrees(Schema):
         # scikit-learn cannot be given trees, so fit one to made-up rows and replace it.
         model = HistGradientBoostingClassifier(max_iter=1).fit(np.zeros((2, width)), classes)
         [[seed]] = model._predictors
-        sets = seed.binned_left_cat_bitsets, seed.raw_left_cat_bitsets
-        model._predictors = [[type(seed)(t.nodes(seed.nodes.dtype), *sets)] for t in self.trees]
+        model._predictors = [[tree.like(seed)] for tree in self.trees]
         model._baseline_prediction[:] = self.bias
         return model.set_params(max_iter=len(self.trees))
 

@@ -28,7 +28,7 @@ class Offer:
     def of(cls, moves: ColumnMoves, columns: Indices, signature: Indices, tied: bool) -> Self:
         choice = np.arange(len(signature) if tied or len(columns) else 0)
         if len(choice) and not tied:
-            kind = np.unique(signature, axis=0, return_inverse=True)[1].ravel()
+            kind = _distinct(signature)[1]
             if not callable(moves.cost):
                 order = np.argsort(moves.costs_from(np.zeros(1))[0], kind="stable")
                 choice = np.sort(order[np.unique(kind[order], return_index=True)[1]])
@@ -64,5 +64,13 @@ class Offer:
             both = np.column_stack(
                 [both, np.where(codes <= codes[: len(self.choice)].max(initial=-1), codes, -1)]
             )
-        table, state = np.unique(both, axis=0, return_inverse=True)
-        return table, *np.split(state.ravel(), [len(self.choice)])  # type: ignore[return-value]
+        table, state = _distinct(both)
+        return table, *np.split(state, [len(self.choice)])  # type: ignore[return-value]
+
+
+def _distinct(rows: Indices) -> tuple[Indices, Indices]:
+    """As `np.unique` by rows, with the inverse, in a fraction of its time."""
+    order = np.lexsort(rows.T[::-1])
+    is_new = np.ones(len(rows), np.bool_)
+    is_new[1:] = np.diff(rows[order], axis=0).any(axis=1)
+    return rows[order[is_new]], (np.cumsum(is_new) - 1)[np.argsort(order)]

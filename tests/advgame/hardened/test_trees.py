@@ -7,13 +7,20 @@ from lightgbm import LGBMClassifier
 from sklearn.base import clone
 from sklearn.ensemble import GradientBoostingClassifier, HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
+from sklearn.utils.estimator_checks import parametrize_with_checks
 from xgboost import XGBClassifier
 
 from advgame import Adversary, FeatureCosts, HardenedClassifier, Utilities, load_model, save_model
 from advgame.hardened.boosting import grow
+from advgame.hardened.pool import Pool
+from advgame.hardened.replies import TreeAttacker
 from advgame.hardened.threshold import Goal
 from advgame.models.recipes import Scenario
 from advgame.models.training import Training
+from advgame.scores import UnsupportedModelError
+from advgame.scores.model import read_structure
 from advgame.synthetic import synthetic_claims
 
 THREAT = FeatureCosts({"loud": 1}, reward=2)
@@ -107,3 +114,92 @@ def test_the_default_trees_survive_their_file_and_give_nothing_for_a_new_categor
         (tmp_path / "damaged.json").write_text(json.dumps(document))
         with pytest.raises(ValueError, match="damaged"):
             load_model(tmp_path / "damaged.json")
+
+
+def switches(size, seed=0):
+    """A row is malicious if `a` and `b` differ, which no monotone or linear model can say."""
+    table = pd.DataFrame(np.random.default_rng(seed).choice(["x", "y"], (size, 6)), columns=[*"abcdef"])
+    return table, np.asarray(table.a != table.b)
+
+
+def test_the_default_trees_are_free_in_closed_columns_and_flag_other_values_there(tmp_path):
+    X, bad = switches(1000)
+    scenario = Scenario(FeatureCosts({"c": 1}), 2, "any")
+    model = Training(X, bad, scenario, "hardened", Goal(Utilities())).fit("hardened trees")
+    assert not any(model.estimator_[-1].monotonic_cst)
+    save_model(model, path := tmp_path / "model.json")
+    loaded = load_model(path)
+    flagged, score = loaded.judge(loaded.conform(X))
+    assert (flagged == bad).all()
+    assert (Adversary(model, scenario.threat, 2).attack(X[bad]).status == "infeasible").all()
+    for name, value in [("a", "new"), ("f", None)]:
+        flagged, after = loaded.judge(X.assign(**{name: pd.Series(value, X.index, object)}))
+        assert flagged.all()
+        assert (after > score).all()
+
+
+def test_a_reply_is_the_lowest_edit_even_from_a_category_that_no_move_sets():
+    random = np.random.default_rng(0)
+    X = pd.DataFrame(random.choice([*"pqrs"], (400, 3)), columns=[*"abc"])
+    bad = random.random(400) < X.isin(["s", "r"]).mean(axis=1)
+    model = make_pipeline(OneHotEncoder(sparse_output=False), clone(HISTOGRAM)).fit(X, bad)
+    threat = FeatureCosts({name: {"cost": 1, "values": ["p", "q"]} for name in X})
+    attacker = TreeAttacker(Adversary(model, threat), X)
+    bare, score = read_structure(model[-1], True), model.decision_function(X)
+    found, replies = attacker.reply(bare, X, model[0].transform(X), score - 1e-6, score * 0 + 1.5)
+    edits = [model.decision_function(X.assign(**{name: value})) for name in X for value in "pq"]
+    score[found] = bare(replies)
+    assert (replies.sum(axis=1) == 3).all()
+    assert score == pytest.approx(np.min([*edits, model.decision_function(X)], axis=0), abs=0.05)
+
+
+@pytest.mark.parametrize(
+    "trees", [HISTOGRAM, XGBClassifier(rate_drop=0.9, n_jobs=1)], ids=["sum", "dart"]
+)
+def test_the_pool_keeps_the_librarys_scores(trees):
+    X, bad = rows(0)
+    booster, pool = clone(trees), Pool(X)
+    for had in (0, 2, 4):
+        grow(booster, had, had + 2, X, bad, np.ones(len(X)))
+        pool.rescore(bare := read_structure(booster, 1))
+        pool.add(np.arange(5), X[:5] + had, bare)
+        assert pool.score == pytest.approx(bare(pool.features), abs=1e-4)
+
+
+def test_weights_are_repetitions_in_any_order():
+    X, bad = rows(0, 300)
+    weight = np.random.default_rng(0).integers(4, size=len(X))
+    repeated = np.arange(len(X)).repeat(weight)[::-1]
+    weighted, copied, plain = (
+        HardenedClassifier(HISTOGRAM, THREAT, rounds=3, cv=2).fit(*given).decision_function(X)
+        for given in [(X, bad, weight), (X.iloc[repeated], bad[repeated]), (X, bad)]
+    )
+    assert (weighted == copied).all()
+    assert (weighted != plain).any()
+
+
+@pytest.mark.filterwarnings("ignore:the threshold is chosen")
+@parametrize_with_checks(
+    [
+        HardenedClassifier(
+            GradientBoostingClassifier(n_estimators=2, random_state=0), FeatureCosts({0: 1}), cv=2
+        )
+    ]
+)
+def test_the_scikit_learn_contract(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.parametrize("model", [HISTOGRAM, LogisticRegression()], ids=["trees", "linear"])
+def test_ties_that_training_cannot_follow_are_not_ignored_in_silence(model):
+    X, bad = rows(0, 200)
+    X = X.assign(twice=2 * X.loud, amount=np.arange(200) % 3 + 1.0)
+
+    def fit(costs, **ties):
+        return HardenedClassifier(model, FeatureCosts(costs, **ties), rounds=2, cv=2).fit(X, bad)
+
+    fit({"fixed": 1}, derived={"twice": "2 * loud"}, reward="amount")
+    with pytest.raises(UnsupportedModelError, match="'loud', as derived columns follow"):
+        fit({"loud": 1}, derived={"twice": "2 * loud"})
+    with pytest.warns(UserWarning, match="'amount' can change"):
+        fit({"amount": 1}, reward="amount")

@@ -1,5 +1,6 @@
 """Every exact solver for trees agrees with brute force."""
 
+import itertools
 import math
 from dataclasses import replace
 from functools import cache
@@ -9,8 +10,9 @@ import pytest
 
 from formulations.trees import TreeBatch
 from solvers import solve_trees
+from solvers.trees.driver import deepest_evasions
 from solvers.trees.highs import solve_trees_by_highs
-from tests.solvers.trees.forests import COSTS, brute_force, forest_of, price, random_batch
+from tests.solvers.trees.forests import COSTS, brute_force, forest_of, price, random_batch, score
 
 SOLVERS = {"highs": solve_trees_by_highs, "dp": solve_trees}
 KINDS = {"plain": {}, "rules": {"rules": 2}, "wide": {"wide": True, "rules": 1, "rows": 3}}
@@ -120,3 +122,35 @@ def test_past_its_limit_the_search_keeps_true_bounds(max_work):
         assert np.all((solution.lower_bound <= optima) & (optima <= solution.cost))
         statuses |= set(solution.status)
     assert statuses & {"feasible", "unknown"}
+
+
+def gain_of(batch, row, moves):
+    after = batch.state[row].copy()
+    after[batch.move_column[moves]] = batch.move_state[moves]
+    return score(batch.forest, batch.state[row]) - score(batch.forest, after)
+
+
+def checked_deepest_moves(seed, costs, rules):
+    batch = random_batch(seed, costs, rules=rules)
+    by_column = np.broadcast_to(batch.move_column % 2 + 0.5, batch.weight.shape)
+    batch = replace(batch, gap=np.full(len(batch), 1 / 8), weight=by_column)
+    rows, moves = deepest_evasions(batch, step=1 / 8)
+    choices = [[-1, *np.flatnonzero(batch.move_column == j)] for j in set(batch.move_column)]
+    edits = [[move for move in each if move >= 0] for each in itertools.product(*choices)]
+    for row in range(len(batch)):
+        allowed = [edit for edit in edits if price(batch, row, edit) < math.inf]
+        assert sorted(moves[rows == row]) in (allowed or [[]])
+        best = max((gain_of(batch, row, edit) for edit in allowed), default=0)
+        assert gain_of(batch, row, moves[rows == row]) == best
+    return len(rows)
+
+
+@pytest.mark.parametrize("rules", [0, 1])
+@pytest.mark.parametrize("costs", COSTS)
+def test_the_deepest_evasion_is_that_of_brute_force(costs, rules):
+    assert sum(checked_deepest_moves(seed, costs, rules) for seed in range(2))
+
+
+def test_the_deepest_search_stops_at_enough():
+    batch = stumps([1.0] * 6, [1] * 6, gap=0.5, budget=5)
+    assert [len(deepest_evasions(batch, 0.1, enough)[1]) for enough in (2, np.inf)] == [2, 4]
