@@ -15,7 +15,8 @@ from advgame.auditing.comparison.defences import DefenceTrainer
 from advgame.hardened.threshold import Goal
 from advgame.models.recipes import Scenario
 from advgame.models.training import Training
-from benchmarks.defences import GAMES, PHISHER, REPORTED
+from benchmarks import corpora
+from benchmarks.defences import GAMES, PHISHER, REPORTED, TEST_SIZE
 from benchmarks.hardening import REWARD, UTILITIES
 
 TREES = LGBMClassifier(
@@ -70,8 +71,10 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("game", choices=["phishing", "phishing-one-column"])
     parser.add_argument("defences", nargs="*", choices=DEFENCES, help="by default, all")
+    parser.add_argument("--seed", type=int, default=0, help="of the split")
     arguments = parser.parse_args()
-    _, threat, [(train, test)] = GAMES[arguments.game]()
+    threat = GAMES[arguments.game]()[1]
+    train, test = corpora.phishing().split(TEST_SIZE, arguments.seed)
     print("| Defence | Attacked | Clean | Blocked | Unproved | Seconds |")
     for name in arguments.defences or DEFENCES:
         if name == "dropped" and threat is not PHISHER:

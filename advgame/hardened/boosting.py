@@ -38,7 +38,12 @@ def without_early_stopping(template: Any) -> Any:
 
 
 def grow(
-    booster: Any, had: int, total: int, features: Instances, labels: Values, weight: Floats,
+    booster: Any,
+    had: int,
+    total: int,
+    features: Instances,
+    labels: Values,
+    weight: Floats,
     score: Floats | None = None,
 ) -> None:
     """Add trees, fitted to these rows, to a `booster` that `had` some, until it has `total`.

@@ -18,10 +18,10 @@ from advgame.search.trees.encoding import Encoding, split_features
 from advgame.search.trees.tables import ScoredTrees, TreeTableSearch
 from advgame.spaces.tables import TableSpace
 from advgame.threats import TableThreat
+from formulations.trees import TreeBatch
 
-_GRID, _MOST_OWN_VALUES = 32, 300
-# A reply is within this of the lowest score, unless that takes over so many visits to nodes.
-_STEP, _WORK = 0.05, 1e5
+_GRID, _MOST_OWN_VALUES, _OFFERED = 32, 300, 4
+_WORK = 1e5  # visits to nodes, for each row
 
 
 class TreeAttacker:
@@ -56,24 +56,41 @@ class TreeAttacker:
     def reply(
         self, bare: Model, table: Instances, features: Instances, goal: Floats, reward: Floats
     ) -> tuple[Indices, Instances]:
-        """The rows whose score by the trees `bare` can fall to `goal`, and their features where
-        it is lowest."""
+        """The rows whose score by the trees `bare` can fall to `goal`, and their features then."""
         listed = _Listed(bare, self._space, self._effects)
         search = TreeTableSearch(bare, self._space, "dp", listed)
         scored = ScoredTrees(
             search, self._space.read(self._target.fold(table)), *search.model.read(features)
         )
-        plan = scored.deepest(scored.score - goal, scored.score + np.inf, reward, _STEP, _WORK)
+        # The first edit that is enough: the deepest ones are too alike to learn from.
+        gap = scored.score - goal
+        plan = scored.deepest(gap, np.zeros(len(gap)), reward, 1.0, _WORK, self._thinned)
         self._scatter(plan.edit, listed.signatures({}))
         found, row = np.unique(plan.row, return_inverse=True)
         changes = {}
-        for (name, moves), first in zip(self._space.moves.items(), self._space.firsts, strict=False):
+        for (name, moves), first in zip(
+            self._space.moves.items(), self._space.firsts, strict=False
+        ):
             made = (plan.edit >= first) & (plan.edit < first + np.size(moves.values))
             if made.any():
                 effect = self._effects[self._space.positions[name]]
                 for feature, values in effect.cells.items():
                     changes[feature] = row[made], values[plan.edit[made] - first]
         return found, replace_cells(take(features, found), changes)
+
+    def _thinned(self, problems: TreeBatch) -> TreeBatch:
+        """Offer each row a random part of the moves on a column that has many at one price.
+
+        Otherwise all rows crowd into its lowest interval, which the next tree would just fence off.
+        """
+        cost, columns = problems.cost, problems.move_column
+        prices = pd.DataFrame(np.where(np.isinf(cost), np.nan, cost).T)
+        is_dearest = prices == prices.groupby(columns).transform("max")
+        alike = (is_dearest * is_dearest.groupby(columns).transform("sum")).to_numpy().T
+        # Some rows see every move, so that no lone gap stays hidden.
+        offered = _OFFERED / (1 - self._random.random((len(cost), 1)))
+        is_open = self._random.random(cost.shape) * alike < offered
+        return replace(problems, cost=np.where(is_open, cost, np.inf))
 
     def _scatter(self, edit: Indices, signatures: Mapping[int, Indices]) -> None:
         """Redraw each new number among those of the same cost and leaves, in place.
@@ -112,7 +129,9 @@ def _effects(target: Model, space: TableSpace, table: Instances) -> dict[int, _E
             p, rows = space.positions[name], np.arange(len(values))
             own = pd.Series(column(table, p)).drop_duplicates()[:_MOST_OWN_VALUES].to_numpy()
             parts = [(rows, values), (np.arange(len(own)), own)]
-            tried[p] = concatenate([replace_cells(take(space.row, r * 0), {p: (r, v)}) for r, v in parts])
+            tried[p] = concatenate(
+                [replace_cells(take(space.row, r * 0), {p: (r, v)}) for r, v in parts]
+            )
             counts[p] = len(values)
     if not tried:
         return {}
@@ -122,7 +141,9 @@ def _effects(target: Model, space: TableSpace, table: Instances) -> dict[int, _E
     for p, rows in zip(tried, np.split(np.arange(ends[-1]), ends[:-1]), strict=True):
         part = take(features, rows)
         cells = pd.DataFrame(part.toarray() if sparse.issparse(part) else part)
-        fed = np.flatnonzero((cells.ne(cells.iloc[0]) & ~(cells.isna() & cells.iloc[0].isna())).any())
+        fed = np.flatnonzero(
+            (cells.ne(cells.iloc[0]) & ~(cells.isna() & cells.iloc[0].isna())).any()
+        )
         moved = take(part, slice(counts[p]))
         effects[p] = _Effect(moved, {j: column(moved, j) for j in fed.tolist()})
     return effects

@@ -97,7 +97,9 @@ class TreeTrainer:
             used = np.repeat(used, copies[pool.owner[used]])
             owner = pool.owner[used]
             labels, part = self.labels[rows[owner]], share[used] * (weight / copies)[owner]
-            grow(booster, had, size, take(pool.features, used), labels, part, sign * pool.score[used])
+            grow(
+                booster, had, size, take(pool.features, used), labels, part, sign * pool.score[used]
+            )
             had = size
         return booster
 

@@ -74,7 +74,11 @@ class WaryTrees(HardenedClassifier):
 def _is_closed(cells: pd.Series) -> bool:
     counts = cells.value_counts()
     is_full = counts.sum() == len(cells) >= _CLOSED_ROWS
-    return is_full and len(counts := counts[counts > 0]) <= _CLOSED_CATEGORIES and counts.min() >= _RARE
+    return (
+        is_full
+        and len(counts := counts[counts > 0]) <= _CLOSED_CATEGORIES
+        and counts.min() >= _RARE
+    )
 
 
 def _unless_any(features: range, penalty: float) -> Tree:

@@ -197,8 +197,15 @@ def _greedy(nodes: Nodes, point: Point, row: Row, gap: float, budget: float) -> 
 
 @subkernel
 def _branch(
-    nodes: Nodes, point: Point, row: Row, gap: float, cap: float, unit: float, allowance: float,
-    step: float, enough: float,
+    nodes: Nodes,
+    point: Point,
+    row: Row,
+    gap: float,
+    cap: float,
+    unit: float,
+    allowance: float,
+    step: float,
+    enough: float,
 ) -> tuple[float, float]:
     """The cost of the cheapest evasion under `cap`, or else `cap`; and the work done.
 

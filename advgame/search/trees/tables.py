@@ -1,6 +1,6 @@
 """The search of a tree ensemble on a table."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -99,16 +99,22 @@ class ScoredTrees:
         return plan
 
     def deepest(
-        self, gap: Floats, enough: Floats, budget: Floats, step: float, max_work: float
+        self,
+        gap: Floats,
+        enough: Floats,
+        budget: Floats,
+        step: float,
+        max_work: float,
+        narrow: Callable[[TreeBatch], TreeBatch] = lambda problems: problems,
     ) -> Plan:
         """Each row's listed edits that lower its score most; see `deepest_evasions`.
 
-        The plan has no costs and proves nothing.
+        `narrow` may withhold moves from the problems. The plan has no costs and proves nothing.
         """
         rows, parts = np.arange(len(gap)), [np.empty((2, 0), np.int64)]
         for b in self._blocks(len(rows)):
             problems, edit = self._problems(rows[b], gap[b], budget[b], relaxed=False)
-            row, move = deepest_evasions(problems, step, enough[b], max_work)
+            row, move = deepest_evasions(narrow(problems), step, enough[b], max_work)
             parts.append(np.stack([rows[b][row], edit[move]]))
         return Plan.of(Plan.idle(len(rows)), *np.hstack(parts))
 

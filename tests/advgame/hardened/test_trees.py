@@ -118,7 +118,9 @@ def test_the_default_trees_survive_their_file_and_give_nothing_for_a_new_categor
 
 def switches(size, seed=0):
     """A row is malicious if `a` and `b` differ, which no monotone or linear model can say."""
-    table = pd.DataFrame(np.random.default_rng(seed).choice(["x", "y"], (size, 6)), columns=[*"abcdef"])
+    table = pd.DataFrame(
+        np.random.default_rng(seed).choice(["x", "y"], (size, 6)), columns=[*"abcdef"]
+    )
     return table, np.asarray(table.a != table.b)
 
 
@@ -138,7 +140,7 @@ def test_the_default_trees_are_free_in_closed_columns_and_flag_other_values_ther
         assert (after > score).all()
 
 
-def test_a_reply_is_the_lowest_edit_even_from_a_category_that_no_move_sets():
+def test_a_reply_is_found_even_from_a_category_that_no_move_sets():
     random = np.random.default_rng(0)
     X = pd.DataFrame(random.choice([*"pqrs"], (400, 3)), columns=[*"abc"])
     bad = random.random(400) < X.isin(["s", "r"]).mean(axis=1)
@@ -146,11 +148,13 @@ def test_a_reply_is_the_lowest_edit_even_from_a_category_that_no_move_sets():
     threat = FeatureCosts({name: {"cost": 1, "values": ["p", "q"]} for name in X})
     attacker = TreeAttacker(Adversary(model, threat), X)
     bare, score = read_structure(model[-1], True), model.decision_function(X)
-    found, replies = attacker.reply(bare, X, model[0].transform(X), score - 1e-6, score * 0 + 1.5)
+    goal = score - 0.3
+    found, replies = attacker.reply(bare, X, model[0].transform(X), goal, np.full(len(X), 1.5))
     edits = [model.decision_function(X.assign(**{name: value})) for name in X for value in "pq"]
-    score[found] = bare(replies)
+    assert 0 < len(found) < len(X)
+    assert found.tolist() == np.flatnonzero(np.min(edits, axis=0) <= goal).tolist()
     assert (replies.sum(axis=1) == 3).all()
-    assert score == pytest.approx(np.min([*edits, model.decision_function(X)], axis=0), abs=0.05)
+    assert (bare(replies) <= goal[found]).all()
 
 
 @pytest.mark.parametrize(
@@ -203,3 +207,26 @@ def test_ties_that_training_cannot_follow_are_not_ignored_in_silence(model):
         fit({"loud": 1}, derived={"twice": "2 * loud"})
     with pytest.warns(UserWarning, match="'amount' can change"):
         fit({"amount": 1}, reward="amount")
+
+
+def test_replies_do_not_crowd_into_one_interval_of_a_number():
+    # On these rows, replies that all take the lowest interval leave trees that catch nothing.
+    (X, bad), (new, new_bad) = rows(2), rows(1)
+    trees = LGBMClassifier(**SETTINGS, verbose=-1, n_jobs=1)
+    hardened = HardenedClassifier(trees, THREAT, rounds=4, cv=2).fit(X, bad)
+    assert (Adversary(hardened, THREAT).attack(new[new_bad]).status == "infeasible").mean() > 0.75
+
+
+@pytest.mark.parametrize("model", [HISTOGRAM, LogisticRegression()], ids=["trees", "linear"])
+def test_given_splits_are_the_folds(model):
+    X, bad = rows(0)
+    # The second half is shifted from the first, which only folds that mix them can learn.
+    first, second = np.split(np.arange(len(X)), 2)
+    X = X.assign(fixed=X.fixed + np.repeat([0, 3], 300), half=np.repeat([0, 1], 300))
+    mixed, halves = (
+        HardenedClassifier(model, THREAT, rounds=3, cv=cv).fit(X, bad).held_out_utility_
+        for cv in (2, [(first, second), (second, first)])
+    )
+    assert halves < mixed - 0.1
+    with pytest.raises(ValueError, match="hold out each row once"):
+        HardenedClassifier(model, THREAT, cv=[(first, second)] * 2).fit(X, bad)
