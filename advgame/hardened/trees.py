@@ -106,7 +106,7 @@ class TreeTrainer:
     def _weights(self, rows: Indices) -> tuple[Floats, Indices]:
         """The weight of each of `rows` in the loss, and the places of those to attack."""
         given, label = self.goal.weights(self.malicious)[rows], self.malicious[rows].astype(int)
-        # New rows are not copies of old ones, so a much copied row must not have the trees to itself.
+        # New rows are not copies of old ones, so a much copied row must not dominate the trees.
         weight = np.sqrt(given)
         weight *= np.bincount(label, given)[label] / np.bincount(label, weight)[label]
         weight *= np.exp(-_IMPORTANCE_POWER * self.goal.utilities.log_threshold * label)
