@@ -88,7 +88,7 @@ class TreeAttacker:
         is_dearest = prices == prices.groupby(columns).transform("max")
         alike = (is_dearest * is_dearest.groupby(columns).transform("sum")).to_numpy().T
         # Some rows see every move, so that no lone gap stays hidden.
-        offered = _OFFERED / (1 - self._random.random((len(cost), 1)))
+        offered = _OFFERED / np.sqrt(1 - self._random.random((len(cost), 1)))
         is_open = self._random.random(cost.shape) * alike < offered
         return replace(problems, cost=np.where(is_open, cost, np.inf))
 
