@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import count
+from itertools import accumulate, count
 from math import ceil
 from typing import Self
 
@@ -51,6 +51,12 @@ class AtLeast:
         weights = {move: max(min(weight, top), bottom) for move, weight in self.weights.items()}
         return AtLeast(weights, self.bound)
 
+    def most_moves(self, moves: int) -> int:
+        """How many of the program's `moves` can be chosen, at most."""
+        falling = sorted((self.weights.get(move, 0) for move in range(moves)), reverse=True)
+        totals = enumerate(accumulate(falling), 1)
+        return max((taken for taken, total in totals if total >= self.bound), default=0)
+
     def bits(self) -> int:
         return max(map(abs, self.weights.values()), default=0).bit_length()
 
@@ -67,14 +73,20 @@ def add_rounded_row(program: pulp.LpProblem, moves: Variables, requirement: AtLe
     program += weighted(moves, rounded_up) >= float(requirement.bound >> shift)
 
 
-def add_exact_rows(program: pulp.LpProblem, moves: Variables, requirement: AtLeast) -> None:
-    """Long addition: one row per digit, each passing a whole-number carry to the next."""
+def add_exact_rows(
+    program: pulp.LpProblem, moves: Variables, requirement: AtLeast, most_moves: int
+) -> None:
+    """Long addition: one row per digit, each passing a whole-number carry to the next.
+
+    No carry exceeds the number of moves chosen. HiGHS spends minutes on carries of a wide range.
+    """
     base, top = 1 << _DIGIT_BITS, requirement.bits() // _DIGIT_BITS * _DIGIT_BITS
     weights = requirement.weights
+    most_carry = min(most_moves, len(weights))
     carry: pulp.LpVariable | int = 0
     for shift in range(0, top, _DIGIT_BITS):
         digits = {move: (weight >> shift) % base for move, weight in weights.items()}
-        onward = program.add_variable(_new_name(), -1, len(weights), "Integer")
+        onward = program.add_variable(_new_name(), -1, most_carry, "Integer")
         program += (
             weighted(moves, digits) + carry - base * onward >= (requirement.bound >> shift) % base
         )

@@ -1,5 +1,6 @@
-"""Keep Ctrl-C working during a long native call."""
+"""Keep Ctrl-C and deadlines working during a long native call."""
 
+import atexit
 import math
 import threading
 import time
@@ -11,9 +12,15 @@ _GRACE_SECONDS = 1.0
 
 
 def run_interruptibly[T](
-    call: Callable[[], T], cancel: Callable[[], object], seconds: float = math.inf
+    call: Callable[[], T],
+    cancel: Callable[[], object],
+    seconds: float = math.inf,
+    patience: float = math.inf,
 ) -> T:
-    """Run `call`, which releases the GIL, on another thread; `cancel` it on Ctrl-C or in time."""
+    """Run `call`, which releases the GIL, on another thread; `cancel` it on Ctrl-C or in time.
+
+    If it runs on for `patience` seconds more, it is left to end alone, with a `TimeoutError`.
+    """
     result: Future[T] = Future()
 
     def work() -> None:
@@ -27,7 +34,11 @@ def run_interruptibly[T](
     worker.start()
     try:
         while worker.is_alive():
-            if (left := deadline - time.monotonic()) <= 0:
+            if (left := deadline - time.monotonic()) <= -patience:
+                # Native code that returns while Python shuts down can abort the process.
+                atexit.register(worker.join)
+                raise TimeoutError
+            if left <= 0:
                 cancel()
             worker.join(left if 0 < left < _POLL_SECONDS else _POLL_SECONDS)
     except KeyboardInterrupt:

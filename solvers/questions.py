@@ -87,8 +87,9 @@ class Questioner:
                     raise Undecided
                 return chosen
             exclude(program, moves, chosen)
+            most_moves = min(needed.most_moves(self._n_moves) for needed in requirements)
             for requirement in [needed for needed in rounded if not needed.holds(chosen)]:
-                add_exact_rows(program, moves, requirement)
+                add_exact_rows(program, moves, requirement, most_moves)
                 rounded.remove(requirement)
 
     def _remaining(self) -> float:

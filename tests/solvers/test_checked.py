@@ -1,4 +1,5 @@
 import math
+import threading
 import time
 
 import numpy as np
@@ -6,7 +7,8 @@ import pulp
 import pytest
 
 from formulations import CamouflageProblem, camouflage_program
-from solvers import Status, solve_camouflage, solve_program
+from formulations.exact_rows import AtLeast
+from solvers import Status, highs, solve_camouflage, solve_program
 from tests.solvers.brute_force import brute_force, random_problem
 
 PROBLEM = CamouflageProblem([0, 1, 2], [1, 1, 3], [1, 1, 2], gap=2)
@@ -19,6 +21,31 @@ def test_the_time_limit_covers_breaking_ties_among_many_moves():
     started = time.process_time()
     solve_program(program, time_limit=3)
     assert time.process_time() - started < 10
+
+
+def test_a_run_that_ignores_the_time_limit_is_given_up_with_its_answer_and_bound(monkeypatch):
+    note, released, stalls = highs._InterruptibleHighs._note_incumbent, threading.Event(), []
+
+    def note_and_stall(solver, event):
+        note(solver, event)
+        stalls.append(released.wait(30))
+
+    monkeypatch.setattr(highs._InterruptibleHighs, "_note_incumbent", note_and_stall)
+    gain = np.random.default_rng(0).integers(100, 1000, 40)
+    problem = CamouflageProblem(range(40), gain + 100, gain, gap=gain.sum() // 2)
+    found = solve_program(camouflage_program(problem), time_limit=1)
+    is_still_running = not stalls
+    released.set()
+    assert is_still_running
+    assert found.status == Status.FEASIBLE
+    assert problem.accepts(found.chosen)
+    assert found.lower_bound <= solve_camouflage(problem).cost <= found.cost
+
+
+def test_a_requirement_limits_the_number_of_moves():
+    assert AtLeast({0: -2, 1: -3, 2: -4}, -5).most_moves(4) == 3
+    assert AtLeast({0: 1, 1: -3, 2: -1}, 0).most_moves(3) == 2
+    assert AtLeast({0: -1}, 0).most_moves(1) == 0
 
 
 def test_added_rows_match_brute_force():
