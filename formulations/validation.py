@@ -43,7 +43,7 @@ def checked_indices(name: str, values: ArrayLike) -> Integers:
 def checked_scores(name: str, values: ArrayLike) -> Floats:
     """Gains or gaps: finite and of either sign."""
     array = flat_floats(name, values)
-    if not (_least(array) >= -LARGEST and _most(array) <= LARGEST):
+    if not (_are_integers(values) or (_least(array) >= -LARGEST and _most(array) <= LARGEST)):
         rule = f"be finite (no NaN or infinity) and at most {LARGEST:g} in size"
         _refuse(name, rule, array, np.abs(array) <= LARGEST)
     return array
@@ -60,12 +60,17 @@ def checked_budgets(name: str, values: ArrayLike) -> Floats:
 def checked_costs(name: str, values: ArrayLike) -> Floats:
     """Prices: zero, or positive and finite."""
     array = flat_floats(name, values)
-    if not (_least(array) >= SMALLEST_COST and _most(array) <= LARGEST):
+    if not (_least(array) >= SMALLEST_COST and (_are_integers(values) or _most(array) <= LARGEST)):
         checked_budgets(name, array)
         allowed = (array == 0) | ((array >= SMALLEST_COST) & (array <= LARGEST))
         if not allowed.all():
             _refuse(name, f"be finite: 0, or from {SMALLEST_COST:g} to {LARGEST:g}", array, allowed)
     return array
+
+
+def _are_integers(values: ArrayLike) -> bool:
+    """Whether their type alone says that they are finite and far below the largest allowed."""
+    return isinstance(values, np.ndarray) and values.dtype.kind in "iu"
 
 
 def _least(array: NDArray[Any]) -> float:

@@ -47,8 +47,9 @@ def run_rows(
     is_greedy: bool = False,
     deadline: float = math.inf,
 ) -> BatchSolution:
-    """Solve each row in at most `states`, by the methods that `max_states` would allow.
+    """Solve each row in at most `states`.
 
+    `max_states` is the caller's own limit, which sizes the largest table over cost worth a try.
     A row that needs more is `unknown`, or on the last try is answered with what is known.
     """
     count = len(batch)

@@ -38,6 +38,7 @@ def pick_best(space: Workspace) -> None:
 @subkernel
 def settle_rivals(space: Workspace, link: int) -> None:
     """Make `link` lead to its state by the canonical choices, parents first."""
+    # Each node on the stack was made for an earlier choice than the last, so they all fit.
     nodes, stack = space.nodes, space.sorter[SCRATCH]
     stack[0], depth = link >> 1, link & 1
     while depth:

@@ -126,8 +126,10 @@ def _attempt(core: CamouflageProblem, is_patient: bool, limits: Limits) -> Integ
 def _hand_over(problem: CamouflageProblem, found: Solution, limits: Limits) -> Solution:
     """Give HiGHS what is left of a time limit, and keep the better of each answer and bound."""
     seconds = limits.deadline - time.monotonic()
-    if found.status in _PROVED or not 0 < seconds < math.inf:
+    if found.status in _PROVED:
         return found
+    if not 0 < seconds < math.inf:
+        return bounded(found.cost, found.chosen.tolist(), found.lower_bound)
     from solvers.checked import solve_by_highs  # PuLP takes a second to load
 
     seconds = max(limits.deadline - time.monotonic(), 0)

@@ -46,7 +46,8 @@ from solvers.dp.workspace import (
 from solvers.jit import subkernel
 
 _LEAST_PATIENCE = 64
-_MOST_HALVED_STEPS = 200
+_FEW_STEPS, _MOST_HALVED_STEPS = 100, 200
+_LATER_HALVING = 16
 _NO_LIST = (0, 0)
 
 
@@ -167,7 +168,9 @@ def search(space: Workspace, first_will_do: bool, thorough: Thorough) -> int:
 @subkernel
 def _should_halve(frame: Any, before: int, size: int) -> bool:
     """Whether a second list will pay. Over many groups both would fill up, as one does."""
-    is_doubling = size > frame.halve_at and 2 * size > 3 * before
+    # Bounds prune one list better than two, and the more so the longer the row.
+    halve_at = frame.halve_at * (1 if frame.steps <= _FEW_STEPS else _LATER_HALVING)
+    is_doubling = size > halve_at and 2 * size > 3 * before
     return bool(is_doubling and frame.steps <= _MOST_HALVED_STEPS and frame.cost_beyond == math.inf)
 
 

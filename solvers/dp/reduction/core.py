@@ -48,13 +48,19 @@ class Core(NamedTuple):
 
     def completed(self, row: Row, chosen: Integers) -> Pick:
         """The fixed moves, and those that were `chosen` in the core's problem."""
-        return Pick(*_complete(row.cost, row.gain, *self.fixed, self.free[chosen]))
+        moves, (is_taken, cost, gain) = self.free[chosen], self.fixed
+        is_taken = is_taken.copy()
+        is_taken[moves] = True
+        # A few whole numbers add up faster in Python than in numpy.
+        return Pick(
+            is_taken, sum(row.cost[moves].tolist(), cost), sum(row.gain[moves].tolist(), gain)
+        )
 
 
 def core_within(row: Row, prices: Prices, room: float) -> Core:
     """Fix every move that no camouflage with this much room can change."""
-    is_taken, cost, gain, free = _fix(row.cost, row.gain, prices.worth, room)
-    return Core(Pick(is_taken, cost, gain), free)
+    is_taken, cost, gain, is_free = _fix(row.cost, row.gain, prices.worth, room)
+    return Core(Pick(is_taken, cost, gain), is_free.nonzero()[0])
 
 
 def room_for(prices: Prices, moves: int) -> float:
@@ -70,28 +76,11 @@ def room_to_rival(row: Row, prices: Prices, best: Pick) -> float:
 
 
 @summing_kernel
-def _fix(
-    cost: Floats, gain: Floats, worth: Floats, room: float
-) -> tuple[Mask, float, float, Integers]:
-    is_taken, spent, gained, count = np.empty(len(cost), np.bool_), 0.0, 0.0, 0
+def _fix(cost: Floats, gain: Floats, worth: Floats, room: float) -> tuple[Mask, float, float, Mask]:
+    is_taken, is_free = np.empty(len(cost), np.bool_), np.empty(len(cost), np.bool_)
+    spent = gained = 0.0
     for move in range(len(cost)):
-        is_taken[move] = worth[move] > room
+        is_taken[move], is_free[move] = worth[move] > room, abs(worth[move]) <= room
         spent += cost[move] * (worth[move] > room)
         gained += gain[move] * (worth[move] > room)
-        count += abs(worth[move]) <= room
-    free, count = np.empty(count + 1, np.int64), 0
-    for move in range(len(cost)):
-        free[np.uint64(count)] = move
-        count += abs(worth[move]) <= room
-    return is_taken, spent, gained, free[:count]
-
-
-@summing_kernel
-def _complete(
-    cost: Floats, gain: Floats, is_fixed: Mask, spent: float, gained: float, moves: Integers
-) -> tuple[Mask, float, float]:
-    is_taken = is_fixed.copy()
-    for move in moves:
-        is_taken[move] = True
-        spent, gained = spent + cost[move], gained + gain[move]
-    return is_taken, spent, gained
+    return is_taken, spent, gained, is_free

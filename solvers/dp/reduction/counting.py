@@ -40,7 +40,7 @@ def solve_by_counting(row: Row, lp: Prices, attempt: Attempt, open_moves: int) -
                 if onward < 0 or moves > len(row.cost):
                     break
                 continue
-            best = _improve(row, prices, moves, best, attempt, open_moves)
+            best = _improve(row, lp, prices, moves, best, attempt, open_moves)
             # Each further move in this direction raises the bound by its price.
             if max(room_to_rival(row, prices, best), 0) < onward * prices.per_move:
                 break
@@ -50,7 +50,13 @@ def solve_by_counting(row: Row, lp: Prices, attempt: Attempt, open_moves: int) -
 
 
 def _improve(
-    row: Row, prices: Prices, moves: int, best: Pick | None, attempt: Attempt, open_moves: int
+    row: Row,
+    lp: Prices,
+    prices: Prices,
+    moves: int,
+    best: Pick | None,
+    attempt: Attempt,
+    open_moves: int,
 ) -> Pick:
     """The better of `best` and the canonical camouflage of this many moves."""
     needed = room_to_rival(row, prices, best) if best else math.inf
@@ -59,14 +65,26 @@ def _improve(
     for size in _CORE_SIZES:
         room = min(room_for(prices, size * open_moves), needed)
         core = core_within(row, prices, room)
-        in_doubt = np.count_nonzero(np.abs(prices.worth) <= needed) if size > 1 else 0
-        if max(len(core.free), in_doubt if best else 0) > _CORE_SIZES[-1] * open_moves:
+        most = _CORE_SIZES[-1] * open_moves
+        if len(core.free) > most:
+            break
+        # A wider core pays only if it can end the doubt, and the LP's prices leave far more.
+        if (
+            best
+            and size > 1
+            and _in_doubt(row, prices, best) > min(most, _in_doubt(row, lp, best) / 2)
+        ):
             break
         pick = _solve_core(row, core, prices, moves, attempt)
         best = pick if pick and pick.precedes(best) else best
         if best and room >= (needed := room_to_rival(row, prices, best)):
             return best
     raise TooHard
+
+
+def _in_doubt(row: Row, prices: Prices, best: Pick) -> int:
+    """How many moves a rival of `best` could change."""
+    return int(np.count_nonzero(np.abs(prices.worth) <= room_to_rival(row, prices, best)))
 
 
 def _solve_core(row: Row, core: Core, prices: Prices, moves: int, attempt: Attempt) -> Pick | None:

@@ -81,6 +81,8 @@ def test_a_huge_state_limit_reserves_only_what_the_row_needs():
     assert solve_camouflage(problem, max_states=10**15).status == Status.OPTIMAL
 
 
-def test_a_row_whose_bound_meets_its_cost_is_handed_over_too():
-    problem = CamouflageProblem(range(3), [1, 1, 1], [3, 2, 2], gap=4)
-    assert solve_camouflage(problem, max_states=1, time_limit=600).status == Status.OPTIMAL
+def test_a_row_whose_bound_meets_its_cost_is_optimal_and_highs_breaks_its_ties():
+    problem = CamouflageProblem(range(4), [1, 2, 2, 1], [3, 5, 5.5, 1], gap=6)
+    assert solve_camouflage(problem, max_states=1).status == Status.OPTIMAL
+    solution = solve_camouflage(problem, max_states=1, time_limit=600)
+    assert (solution.status, solution.chosen.tolist()) == (Status.OPTIMAL, reference(problem)[1])
