@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from formulations import CamouflageProblem
+from formulations import CamouflageProblem, total_cost
 from formulations.kinds import Problem
 from solvers.camouflage import METHODS
 from solvers.jit import timed
@@ -60,13 +60,18 @@ def compare(
         proved = (Status.OPTIMAL, Status.INFEASIBLE)
         optimum = min((s.cost for s in solutions if s.status in proved), default=math.nan)
         for method, solution, elapsed in zip(usable, solutions, seconds, strict=True):
-            excess = 0.0 if solution.cost == optimum else solution.cost - optimum
+            excess = _excess(solution.cost, optimum)
             disagrees = not is_valid(problem, solution) or any(
                 _conflict(solution, other, is_additive) for other in solutions
             )
             status, cost, bound = solution.status.value, solution.cost, solution.lower_bound
             rows.append((position, method, status, cost, bound, excess, elapsed, disagrees))
     return pd.DataFrame(rows, columns=_COLUMNS)
+
+
+def _excess(cost: float, optimum: float) -> float:
+    """Costs are decimals, so 2.7 is 0.1 above 2.6."""
+    return 0.0 if cost == optimum else total_cost([cost, -optimum])
 
 
 def _conflict(a: Solution, b: Solution, is_canonical: bool) -> bool:

@@ -39,6 +39,11 @@ def bench(
     for name in family or []:
         require_known(name, known, "family")
     if files:
+        if family or size or instances or full:
+            raise ValueError(
+                "--family, --size, --instances and --full choose generated problems; "
+                "give them or files, not both"
+            )
         entries = [
             results.Entry.of(str(path), each.row, each.problem)
             for path in files

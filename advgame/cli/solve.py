@@ -22,7 +22,10 @@ def solve(
     output: Output = None,
     as_json: Json = False,
 ) -> None:
-    """Compare exact and approximate methods on saved problems, as CSV."""
+    """Compare exact and approximate methods on saved problems, as CSV.
+
+    A knapsack's cost is the profit of the items that are left out.
+    """
     from advgame.adversary.problem_files import load_problems
     from advgame.core.progress import track
     from solvers import METHODS, compare

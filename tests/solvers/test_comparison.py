@@ -16,6 +16,11 @@ def test_excess_is_measured_from_the_optimum():
     assert not table["disagrees"].any()
 
 
+def test_excess_is_a_difference_of_decimals():
+    problem = CamouflageProblem([0, 1], [0.1, 2.6], [1, 3], gap=3)
+    assert compare(problem, ["dp", "greedy"])["excess"].tolist() == [0, 0.1]
+
+
 def test_without_an_exact_method_the_excess_is_unknown():
     problem = CamouflageProblem(PROBLEM.feature, PROBLEM.cost, PROBLEM.gain, gap=4)
     table = compare([problem], ["discretized"], options={"discretized": {"precision": 2}})

@@ -54,6 +54,12 @@ def test_a_peers_false_optimum_does_not_count():
     assert [record["solver"] for record in records if record["solved"]] == ["dp"]
 
 
+def test_bench_does_not_ignore_a_size_beside_files(tmp_path, capsys):
+    (tmp_path / "knapsack.txt").write_text("2 1\n1 1\n4 3\n")
+    assert run("bench", tmp_path / "knapsack.txt", "--size=5") == 2
+    assert "give them or files, not both" in capsys.readouterr().err
+
+
 def test_an_unreadable_file_is_named(tmp_path, capsys):
     (tmp_path / "short.txt").write_text("3 10\n1 1\n")
     assert run("solve", tmp_path / "short.txt") == 2
