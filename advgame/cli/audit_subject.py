@@ -82,8 +82,10 @@ class Subject:
         return replace(report, origin=origin, assumptions=assumptions)
 
     def add_hardening(self, report: Audit) -> Audit:
-        """With a quick hardened fit, if text evades and no comparison has measured one."""
-        is_wanted = self.dataset.is_text and report.outcomes["evaded"] and report.defences is None
+        """With a quick hardened fit, if text evades and no comparison has measured `train`'s."""
+        # The comparison hardens whole words; against misspelling, `train` reads fragments too.
+        is_measured = report.defences is not None and self.scenario.name != TEXT_THREAT
+        is_wanted = self.dataset.is_text and report.outcomes["evaded"] and not is_measured
         if self.training is None or not is_wanted:
             return report
         (texts, labels), held_out = self._sample(self.training), self._sample(self.audited)

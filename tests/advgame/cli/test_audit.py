@@ -284,3 +284,11 @@ def test_large_text_gets_a_quick_hardened_fit(report, mail, monkeypatch):
     found = report("mail.csv", "--threat", "add-words", "--locks", 1)
     assert found["hardening"]["after"] > found["after"]["detection"]
     assert "a quick fit on 150 training rows" in found["next_step"]
+
+
+def test_the_next_step_measures_the_model_that_train_writes(report, mail):
+    found = report("mail.csv", "--locks", 1)
+    compared = {(line["defence"], line["attacker"]): line for line in found["defences"]}
+    caught = 1 - compared["hardened", "informed"]["missed"] / found["audited"]["positives"]
+    assert found["hardening"]["after"] > caught
+    assert "a quick fit on 150 training rows" in found["next_step"]
