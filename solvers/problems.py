@@ -47,6 +47,7 @@ def solve(problem: Problem | HasProblem, method: str = "dp", **options: Any) -> 
         return solve_camouflage(problem, method, **options)
     if method not in EXACT_METHODS:
         raise ValueError(f"trees and TF-IDF are solved by dp or highs, not {method!r}")
+    _check_options(problem, method, options)
     # Imported here, so that one kind does not load the others' libraries.
     if isinstance(problem, TreeBatch):
         from solvers.trees.driver import solve_trees
@@ -55,10 +56,20 @@ def solve(problem: Problem | HasProblem, method: str = "dp", **options: Any) -> 
     if method == "highs":
         from solvers.normalised.highs import solve_by_highs
 
+        if options.get("time_limit", 0) is None:
+            options["time_limit"] = math.inf
         return solve_by_highs(problem, 0, **options)
     from solvers.normalised.driver import NormalisedSolver
 
-    return NormalisedSolver(problem.weighting, problem.rewrites).solve(problem, **options)[0]
+    return NormalisedSolver(problem.weighting, problem.rewrites).solve(problem)[0]
+
+
+def _check_options(problem: Problem, method: str, options: dict[str, Any]) -> None:
+    kind = "trees" if isinstance(problem, TreeBatch) else "TF-IDF"
+    known = ["time_limit"] if method == "highs" else ["max_work"] if kind == "trees" else []
+    if unknown := sorted(options.keys() - known):
+        takes = ", ".join(known) or "no options"
+        raise ValueError(f"on {kind}, method {method!r} takes {takes}, not {', '.join(unknown)}")
 
 
 def is_valid(problem: Problem, solution: Solution) -> bool:

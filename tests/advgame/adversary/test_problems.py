@@ -94,6 +94,15 @@ def test_a_rows_problem_has_the_attacks_cost_and_survives_a_file(case, tmp_path)
     assert not compared["disagrees"].any()
 
 
+@pytest.mark.parametrize(("case", "takes"), [("tf-idf", "no options"), ("votes", "max_work")])
+def test_each_kind_names_its_options_and_highs_needs_no_time_limit(case, takes):
+    adversary, instances = EXACT[case]()
+    problem = adversary.problems(instances)[0]
+    with pytest.raises(ValueError, match=f"'dp' takes {takes}, not time_limit"):
+        solve(problem, time_limit=1)
+    assert solve(problem, "highs", time_limit=None).cost == solve(problem).cost
+
+
 @pytest.mark.parametrize("reason", INEXACT)
 def test_what_cannot_be_stated_exactly_is_refused(reason):
     adversary, instances = INEXACT[reason]()
