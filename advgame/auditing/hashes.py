@@ -1,10 +1,12 @@
 """Hashes that tell whether two audits saw the same model and the same rows."""
 
 import hashlib
+import json
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from joblib.hashing import NumpyHasher
 from scipy import sparse
@@ -15,7 +17,17 @@ class _Hasher(NumpyHasher):  # type: ignore[misc]
         # A vectoriser keeps a memory address, which differs from run to run.
         if type(obj) is dict and "_stop_words_id" in obj:
             obj = {key: value for key, value in obj.items() if key != "_stop_words_id"}
+        # joblib pickles in Python, which takes seconds on a vocabulary.
+        if _is_vocabulary(obj):
+            obj = "words", json.dumps(obj, sort_keys=True, default=int)
         super().save(obj)
+
+
+def _is_vocabulary(thing: Any) -> bool:
+    """Whether it is a list of strings, or a dictionary from strings to whole numbers."""
+    if type(thing) is dict and set(map(type, thing.values())) <= {int, np.int32, np.int64}:
+        thing = list(thing)
+    return type(thing) is list and set(map(type, thing)) == {str}
 
 
 def hash_object(thing: object) -> str | None:
@@ -32,6 +44,8 @@ def hash_file(path: Path) -> str:
 
 
 def hash_rows(instances: Any, *per_row: object) -> str | None:
+    if isinstance(instances, list):
+        instances = pd.Series(instances, dtype=object)
     if sparse.issparse(instances):
         rows = sparse.csr_array(instances)
         instances = rows.data, rows.indices, rows.indptr

@@ -132,6 +132,19 @@ def test_the_hash_follows_the_weights_and_not_the_process():
     assert hash_object(lambda: 0) is None
 
 
+def test_the_hash_of_a_vocabulary_heeds_its_words_and_places_but_not_their_order():
+    assert hash_object({"a": 0, "b": 1}) == hash_object({"b": np.int64(1), "a": np.int64(0)})
+    others = [
+        {"a": 0, "b": 1},
+        {"a": 1, "b": 0},
+        {"a": 0, "c": 1},
+        ["a", "b"],
+        ["a, b"],
+        ["\ud800"],
+    ]
+    assert len({hash_object(other) for other in others} - {None}) == len(others)
+
+
 def test_for_text_it_says_that_locking_cannot_help_and_what_hardening_gives():
     texts, labels = synthetic_mail(200)
     model = mail()[0].fit(texts[:150], labels[:150])
