@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from formulations.validation import Floats, Integers
+from formulations.validation import Floats, Integers, refuse_nan
 
 
 class Weighting(NamedTuple):
@@ -78,6 +78,12 @@ class NormalisedBatch:
     goal: Floats
     budget: Floats
     most_every: Integers
+
+    def __post_init__(self) -> None:
+        weight, idf = self.weighting[:2]
+        refuse_nan(
+            weight=weight, idf=idf, cost=self.rewrites.cost, goal=self.goal, budget=self.budget
+        )
 
     def __len__(self) -> int:
         return len(self.goal)

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from formulations.validation import Floats, Integers
+from formulations.validation import Floats, Integers, refuse_nan
 
 
 class Forest(NamedTuple):
@@ -52,6 +52,9 @@ class TreeBatch:
     budget: Floats
     weight: Floats = field(default_factory=lambda: np.zeros((0, 0, 0)))
     limit: Floats = field(default_factory=lambda: np.zeros((0, 0)))
+
+    def __post_init__(self) -> None:
+        refuse_nan(value=self.forest.value, cost=self.cost, gap=self.gap, budget=self.budget)
 
     def __len__(self) -> int:
         return len(self.gap)

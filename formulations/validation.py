@@ -68,6 +68,13 @@ def checked_costs(name: str, values: ArrayLike) -> Floats:
     return array
 
 
+def refuse_nan(**arrays: Floats) -> None:
+    """Every comparison with NaN fails, which a search would take for a proof."""
+    for name, array in arrays.items():
+        if math.isnan(_least(flat := np.ravel(array))):
+            _refuse(name, "not be NaN", flat, ~np.isnan(flat))
+
+
 def _are_integers(values: ArrayLike) -> bool:
     """Whether their type alone says that they are finite and far below the largest allowed."""
     return isinstance(values, np.ndarray) and values.dtype.kind in "iu"

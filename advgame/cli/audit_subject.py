@@ -79,7 +79,8 @@ class Subject:
         elif self.is_command:
             # The command line says nothing of what the program has learnt.
             assumptions = replace(assumptions, model_hash=None)
-        return replace(report, origin=origin, assumptions=assumptions)
+        is_hardened = report.is_hardened or self.model.is_hardened
+        return replace(report, origin=origin, assumptions=assumptions, is_hardened=is_hardened)
 
     def add_hardening(self, report: Audit) -> Audit:
         """With a quick hardened fit, if text evades and no comparison has measured `train`'s."""

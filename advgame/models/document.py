@@ -56,6 +56,7 @@ class _ModelFile(Schema):
     scenario: _Scenario | None
     aware: _Aware | None
     utilities: dict[str, float] | None = None
+    hardened: bool = False
     normaliser: _Normaliser | None = None
     features: Features
     classifier: Classifier
@@ -88,7 +89,8 @@ class _ModelFile(Schema):
                 model, scenario.threat, scenario.reward, pos_label=pos_label, **self.aware.stated()
             )
         legitimate, malicious = map(str, self.class_names)
-        return SavedModel(model, pos_label, (legitimate, malicious), scenario, utilities)
+        names = legitimate, malicious
+        return SavedModel(model, pos_label, names, scenario, utilities, self.hardened)
 
 
 def from_document(document: object) -> SavedModel:
@@ -139,6 +141,7 @@ def to_document(saved: SavedModel) -> dict[str, Any]:
         "aware": aware,
         "utilities": utilities
         and {k: float(v) for k, v in asdict(read_utilities(utilities)).items()},
+        "hardened": saved.is_hardened or isinstance(saved.estimator, HardenedClassifier),
         "normaliser": normaliser and {"segment": bool(normaliser.segment)},
         "features": features_keys(steps[0]),
         "classifier": classifier_keys(steps[1]),

@@ -39,6 +39,7 @@ class SavedModel:
     class_names : what users call the legitimate class, then the malicious one.
     scenario : the threat and the reward that it was trained for, if known.
     utilities : what each outcome was worth in training, if known.
+    is_hardened : whether its file says that hardening made the estimator.
     """
 
     estimator: BaseEstimator
@@ -46,6 +47,7 @@ class SavedModel:
     class_names: tuple[str, str]
     scenario: Scenario | None = None
     utilities: Utilities | None = None
+    is_hardened: bool = False
 
     @classmethod
     def of(cls, estimator: BaseEstimator, positive: Label = None) -> "SavedModel":

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -128,3 +129,12 @@ def test_a_knapsack_with_a_column_of_item_numbers_is_refused(tmp_path):
     (path := tmp_path / "numbered.txt").write_text("3 10\n1 5 4\n2 6 5\n3 7 6\n")
     with pytest.raises(ValueError, match="item 1 is not a line `profit weight`"):
         load_problems(path)
+
+
+def test_a_changed_problem_refuses_nan():
+    adversary, rows = table(boosted())
+    with pytest.raises(ValueError, match="gap must not be NaN"):
+        replace(adversary.problems(rows)[0].problem, gap=np.array([np.nan]))
+    adversary, rows = texts(AddWords(), TfidfVectorizer(), LogisticRegression())
+    with pytest.raises(ValueError, match="budget must not be NaN"):
+        replace(adversary.problems(rows)[0].problem, budget=np.array([np.nan]))

@@ -292,3 +292,11 @@ def test_the_next_step_measures_the_model_that_train_writes(report, mail):
     caught = 1 - compared["hardened", "informed"]["missed"] / found["audited"]["positives"]
     assert found["hardening"]["after"] > caught
     assert "a quick fit on 150 training rows" in found["next_step"]
+
+
+@pytest.mark.parametrize("defence", ["hardened", "none"])
+def test_only_a_model_that_is_not_hardened_is_advised_to_be(defence, run, report, mail):
+    game = "--threat", "add-words", "--reward", 5
+    assert run("mail.csv", *game, "--defence", defence, "-o", "f.json", command="train")[0] == 0
+    advice = report("mail.csv", "--model", "f.json", "--reward", 100, *QUICK)["next_step"]
+    assert ("hardened already" in advice) == (defence == "hardened")
