@@ -67,13 +67,14 @@ class Exposure:
     budget: Floats
     append_cost: Floats
     replacements: Replacements
+    prices: int = _PRICES
 
     @classmethod
     def of(cls, reward: Floats, append_cost: Floats, replacements: Replacements) -> Self:
         """`reward` is 0 for the innocent rows. `append_cost` is inf where there is no such move."""
         append_cost = np.where(append_cost < reward.max(), append_cost, 0)
         replacements = replacements.within(reward)
-        budget = _spendable(reward, np.append(append_cost, replacements.cost))
+        budget = spendable(reward, np.append(append_cost, replacements.cost))
         tilt = 1 - np.linspace(0, _TILT, len(append_cost))
         return cls(budget, append_cost * tilt, replacements)
 
@@ -94,7 +95,7 @@ class Exposure:
         rows, holds, firsts, changes = self._attacked
         prices, (best, due) = (price + self._surcharges) / temperature, self._workspace
         priced = firsts, moves.change @ (weights / -temperature), moves.cost
-        level, bound = np.full(due.shape, -1.0), np.empty(len(rows))
+        level, bound = np.full(due.shape, np.nan), np.empty(len(rows))
         find_bounds(holds, priced, prices, self.budget[rows], level, best, bound)
         chosen = best.copy()
 
@@ -114,14 +115,14 @@ class Exposure:
         rows = np.flatnonzero((self.budget > 0) | (moves.holds.sum(axis=1) > 0))
         holds = sparse.csr_array(moves.holds[rows], dtype=np.float64)
         firsts = np.searchsorted(moves.group, np.arange(holds.shape[1] + 1))
-        arrays = holds.indptr.astype(np.int64), holds.indices.astype(np.int64), holds.data
+        arrays = holds.indptr.astype(np.uint64), holds.indices.astype(np.uint32), holds.data
         return rows, arrays, firsts, moves.change.T
 
     @cached_property
     def _workspace(self) -> tuple[Indices, Floats]:
         """Each row's last best price, which seldom changes, and room for `add_uses`."""
         rows, _, firsts, _ = self._attacked
-        return np.zeros(len(rows), np.int64), np.zeros((len(self._surcharges), len(firsts) - 1))
+        return np.full(len(rows), -1), np.zeros((len(firsts) - 1, len(self._surcharges)))
 
     @cached_property
     def _surcharges(self) -> Floats:
@@ -129,10 +130,10 @@ class Exposure:
         if not len(budgets):
             return np.zeros(1)
         poor, rich = np.quantile(budgets, [0.1, 0.9])
-        return np.append(0, np.geomspace(_LEAST_OUTLAY / rich, _MOST_OUTLAY / poor, _PRICES))
+        return np.append(0, np.geomspace(_LEAST_OUTLAY / rich, _MOST_OUTLAY / poor, self.prices))
 
 
-def _spendable(reward: Floats, costs: Floats) -> Floats:
+def spendable(reward: Floats, costs: Floats) -> Floats:
     """The highest multiple of the costs' common divisor that is under each reward."""
     dearest = costs.max(initial=0)
     if not dearest:

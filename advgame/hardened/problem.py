@@ -21,6 +21,7 @@ class Problem:
     Up to a constant, column j times `unit[j]` is the classifier's input number `position[j]`.
     `oracle(weights)` gives the function that plans attacks from rows, gaps and rewards.
     If `only_appends`, `exposure` omits the other edits.
+    `reach(weights, rows)`, if there is one, bounds the attacked rows' gains from below and above.
     """
 
     features: Any
@@ -30,6 +31,7 @@ class Problem:
     exposure: Exposure
     oracle: Callable[[Floats], Oracle]
     only_appends: bool = False
+    reach: Callable[[Floats, Indices], tuple[Floats, Floats]] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,16 +1,19 @@
 """The inner loops of `Exposure.gain`, with gains and prices in units of the temperature.
 
 Row r holds `count[e]` of group `group[e]`, for e from `offsets[r]` to `offsets[r + 1]`. Group g's
-moves run from `firsts[g]` to `firsts[g + 1]`. Its `level[p, g]` is the log-sum-exp of 0 and each
+moves run from `firsts[g]` to `firsts[g + 1]`. Its `level[g, p]` is the log-sum-exp of 0 and each
 move's surplus, `gain - prices[p] * cost`.
 """
 
 import math
 
-from advgame.core.arrays import Floats, Indices
+import numpy as np
+
+from advgame.core.arrays import Floats, Indices, Values
 from solvers.jit import inlined, kernel
 
-type Holds = tuple[Indices, Indices, Floats]
+# The indices are unsigned, which spares numba a check for negative ones.
+type Holds = tuple[Values, Values, Floats]
 type Moves = tuple[Indices, Floats, Floats]
 
 # A move this many temperatures behind the best has no share, and most are.
@@ -29,27 +32,28 @@ def find_bounds(
 ) -> None:
     """Move each row's `best` price downhill to its lowest `bound`, which is convex in the price.
 
-    Only the levels on the way are worked out; the others stay negative, as they are given.
+    Only the levels on the way are worked out; the others stay NaN, as they are given. A row
+    whose `best` is negative starts where the one before it ended.
     """
-    offsets, group, count = holds
+    p = 0
     for row in range(len(budget)):
-        start = p = best[row]
-        way, bound[row] = 1, math.inf
+        p = p if best[row] < 0 else best[row]
+        low, high, stride = 0, len(prices) - 1, 1
         while True:
-            total = math.inf
-            if 0 <= p < len(prices):
-                total = budget[row] * prices[p]
-                for e in range(offsets[row], offsets[row + 1]):
-                    g = group[e]
-                    if level[p, g] < 0:
-                        level[p, g] = _level(moves, g, prices[p])
-                    total += count[e] * level[p, g]
-            if total < bound[row]:
-                bound[row], best[row], p = total, p, p + way
-            elif way == 1 and best[row] == start:
-                way, p = -1, start - 1
+            under, here, over = _bounds_around(holds, prices, level, row, budget[row], p)
+            if math.isnan(under + here + over):
+                _fill_around(holds, moves, prices, level, row, p)
+                under, here, over = _bounds_around(holds, prices, level, row, budget[row], p)
+            if over < here and p < high:
+                low = p + 1
+                p = min(p + stride, (low + high) // 2)
+            elif under < here and p > low:
+                high = p - 1
+                p = max(p - stride, (low + high) // 2)
             else:
                 break
+            stride *= 2
+        bound[row], best[row] = here, p
 
 
 @kernel
@@ -66,15 +70,42 @@ def add_uses(
     """Add the gradient in the gains to `uses`, given that in the bounds. `due` is and stays 0."""
     (offsets, group, count), (firsts, gain, cost) = holds, moves
     for row in range(len(pull)):
+        p, share = np.uint64(best[row]), pull[row]
         for e in range(offsets[row], offsets[row + 1]):
-            due[best[row], group[e]] += pull[row] * count[e]
-    for row in range(len(pull)):
-        for e in range(offsets[row], offsets[row + 1]):
-            p, g = best[row], group[e]
-            if due[p, g] != 0:
+            due[group[e], p] += share * count[e]
+    for g in range(len(due)):
+        for k, price in enumerate(prices):
+            if due[g, k] != 0:
                 for m in range(firsts[g], firsts[g + 1]):
-                    uses[m] += due[p, g] * _odds(gain[m] - prices[p] * cost[m] - level[p, g])
-                due[p, g] = 0
+                    uses[m] += due[g, k] * _odds(gain[m] - price * cost[m] - level[g, k])
+                due[g, k] = 0
+
+
+@inlined
+def _bounds_around(
+    holds: Holds, prices: Floats, level: Floats, row: int, budget: float, p: int
+) -> tuple[float, float, float]:
+    """A row's bound at price `p` and at its neighbours, which share one pass over its groups."""
+    offsets, group, count = holds
+    a, b, c = np.uint64(max(p - 1, 0)), np.uint64(p), np.uint64(min(p + 1, len(prices) - 1))
+    under, here, over = budget * prices[a], budget * prices[b], budget * prices[c]
+    for e in range(offsets[row], offsets[row + 1]):
+        g = group[e]
+        under += count[e] * level[g, a]
+        here += count[e] * level[g, b]
+        over += count[e] * level[g, c]
+    return under, here, over
+
+
+@inlined
+def _fill_around(
+    holds: Holds, moves: Moves, prices: Floats, level: Floats, row: int, p: int
+) -> None:
+    offsets, group, _ = holds
+    for k in range(max(p - 1, 0), min(p + 2, len(prices))):
+        for e in range(offsets[row], offsets[row + 1]):
+            if math.isnan(level[group[e], k]):
+                level[group[e], k] = _level(moves, group[e], prices[k])
 
 
 @inlined

@@ -14,7 +14,7 @@ from advgame.search.trees.tables import ScoredTrees
 
 # A threshold is this far above a score that it must spare, so that rounding cannot flag it.
 TIE = 1e-6
-_HALVINGS = 8
+_SLACK = 0.00395  # a little over eight halvings
 # Trees are searched to this share of the scores' spread, in at most so many visits to nodes a row.
 _TREE_STEP, _TREE_WORK = 0.002, 1e7
 # In units of the distance between the classes' median scores.
@@ -74,16 +74,19 @@ def reachable_gain(adversary: Adversary, instances: Instances, innocent: Floats)
     return np.where(gain >= ceiling, np.inf, gain)
 
 
-def largest_gain(oracle: Oracle, rows: Indices, reward: Floats, ceiling: Floats) -> Floats:
+def largest_gain(
+    oracle: Oracle, rows: Indices, reward: Floats, ceiling: Floats, floor: Floats | None = None
+) -> Floats:
     """How far each of `rows` can be lowered for less than its reward, up to its `ceiling`.
 
     The oracle answers whether a gap can be closed, so this bisects. The answer is never too low,
-    and too high by under 0.4% of the ceiling. `reward` and `ceiling` have an entry per row.
+    and too high by under 0.4% of the ceiling. `reward` and `ceiling` have an entry per row, as has
+    a `floor` that is known to be within reach.
     """
-    low, high = np.zeros(len(rows)), np.maximum(ceiling, 0)
-    live = np.flatnonzero((high > 0) & (reward > 0))
-    high[reward <= 0] = 0
-    for _ in range(_HALVINGS if len(live) else 0):
+    low = np.zeros(len(rows)) if floor is None else floor.copy()
+    high = np.where(reward > 0, np.maximum(ceiling, 0), 0)
+    slack = _SLACK * high
+    while len(live := np.flatnonzero(high - low > slack)):
         middle = (low[live] + high[live]) / 2
         closed = np.isfinite(oracle(rows[live], middle, reward[live]).cost)
         low[live[closed]], high[live[~closed]] = middle[closed], middle[~closed]
@@ -106,16 +109,16 @@ def best_threshold(
     distance = max(np.median(scores[malicious]) - centre, scores.std() / 2) or 1.0
     step = distance * _BANDWIDTH / _STEPS_PER_BANDWIDTH
     offsets = np.clip(scores - gain - centre, -_RANGE * distance, _RANGE * distance)
-    places, place = np.unique(np.rint(offsets / step), return_inverse=True)
+    place = np.rint(offsets / step).astype(np.int64)
     weight = np.ones(len(scores)) if weight is None else weight
     stake = np.where(malicious, utilities.miss_loss, -utilities.block_loss)
-    worth = np.bincount(place, weight * stake)
+    worth = np.bincount(place - place.min(), weight * stake)
     spare = 8 * _STEPS_PER_BANDWIDTH
-    candidates = np.arange(places[0] - spare, places[-1] + spare + 1)
-    profit = expit((places - candidates[:, None]) / _STEPS_PER_BANDWIDTH) @ worth
-    best = candidates[profit.argmax()]
+    lead = np.arange(1 - len(worth) - spare, len(worth) + spare)
+    profit = np.convolve(expit(-lead / _STEPS_PER_BANDWIDTH), worth, "valid")
+    best = place.min() - spare + profit.argmax()
     threshold = centre + step * best
-    if best > places[-1]:  # flagging nothing is best, and that includes the clipped scores
+    if best > place.max():  # flagging nothing is best, and that includes the clipped scores
         threshold = max(threshold, (scores - gain).max() + step)
     flagging_none = np.average(utilities.per_instance(malicious, 0), weights=weight)
     return threshold, flagging_none + profit.max() / weight.sum()

@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 from scipy.optimize import Bounds, minimize
-from scipy.special import expit
 
 from advgame.core.arrays import Flags, Floats, Indices
 from advgame.core.utilities import Utilities
@@ -80,7 +79,9 @@ class Trainer:
         gain, pullback = self._exposure.gain(weights, fit.price)
         score = self._features @ weights + fit.bias - gain
         margin = self._stretch * score - self._noise @ spread**2
-        losses, pull = np.logaddexp(0, -margin), self._importance * expit(-margin)
+        # numpy's logaddexp and scipy's expit take one number at a time, and several times as long.
+        losses = np.log1p(np.exp(-np.abs(margin))) - np.minimum(margin, 0)
+        pull = self._importance * -np.expm1(-losses)
         if resignation:
             hope = np.exp(-resignation * losses[self._malicious])
             losses[self._malicious] = (1 - hope) / resignation

@@ -1,7 +1,8 @@
 """Choosing the strength and the threshold on held-out folds of the training rows."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -12,6 +13,7 @@ from advgame.core.arrays import Flags, Floats, Indices
 from advgame.core.splits import fold_rows
 from advgame.hardened.fragment_training import FragmentTrainer
 from advgame.hardened.problem import FragmentProblem, Problem
+from advgame.hardened.table_training import MOST_FEATURES, TableTrainer, inverse_curvature
 from advgame.hardened.threshold import Goal, largest_gain
 from advgame.hardened.training import Fit, Setting, Trainer
 
@@ -63,7 +65,10 @@ def tune(
     utilities, weight = goal.utilities, goal.sample_weight
     over_fragments = isinstance(problem, FragmentProblem)
     kind: type[Trainer] = FragmentTrainer if over_fragments else Trainer
-    trainers = [kind(problem, malicious, train, utilities, weight) for train, _ in folds]
+    build: Callable[..., Trainer] = kind
+    if not problem.words and problem.features.shape[1] <= MOST_FEATURES:
+        build = partial(TableTrainer, inverse=inverse_curvature(problem, max(strengths)))
+    trainers = [build(problem, malicious, train, utilities, weight) for train, _ in folds]
     tests = [(rows, problem.features[rows], problem.exposure.take(rows)) for _, rows in folds]
 
     def attempt(setting: Setting, starts: Sequence[Fit | None]) -> _Trial:
@@ -90,7 +95,7 @@ def tune(
     utility = goal.utility(malicious, flagged)
 
     start = Fit._make(np.mean(part, axis=0) for part in zip(*best.fits, strict=True))
-    trainer = kind(problem, malicious, np.arange(len(malicious)), utilities, weight)
+    trainer = build(problem, malicious, np.arange(len(malicious)), utilities, weight)
     fit = trainer.fit(best.setting, start)
     refitted = problem.features @ fit.weights + fit.bias
     threshold = goal.after_refit(threshold, best.scores, refitted, malicious)
@@ -105,7 +110,12 @@ def _against_all_edits(
     for fit, (_, rows) in zip(trial.fits, folds, strict=True):
         if problem.only_appends:  # other edits may take all that counts against a row
             gain[rows] += problem.features[rows] @ np.maximum(fit.weights, 0)
-        gain[rows] = largest_gain(problem.oracle(fit.weights), rows, reward[rows], gain[rows])
+        floor = None
+        if problem.reach:
+            rows = rows[reward[rows] > 0]
+            floor, gain[rows] = problem.reach(fit.weights, rows)
+        oracle = problem.oracle(fit.weights)
+        gain[rows] = largest_gain(oracle, rows, reward[rows], gain[rows], floor)
     threshold, _ = goal.threshold(trial.scores, gain, malicious)
     return threshold, trial.scores - gain > threshold
 

@@ -270,8 +270,8 @@ def test_bad_input_is_refused_with_its_cause(options, message):
 
 
 def test_too_many_moves_are_refused(monkeypatch):
-    monkeypatch.setattr("advgame.hardened.columns.MAX_MOVES", 100)
-    with pytest.raises(ValueError, match="'history' takes the threat past 100 moves"):
+    monkeypatch.setattr("advgame.hardened.columns.MAX_MOVES", 10)
+    with pytest.raises(ValueError, match="'history' takes the threat past 10 moves"):
         HardenedClassifier(TABLE_MODEL, FeatureCosts({"history": 1})).fit(*orders(0))
 
 
