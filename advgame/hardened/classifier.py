@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from copy import deepcopy
 from dataclasses import replace
 from numbers import Integral, Real
-from typing import Any, Self, cast
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,7 +21,7 @@ from sklearn.utils.validation import (
 )
 
 from advgame.adversary import Adversary
-from advgame.core.arrays import Flags, Floats, Indices, Values
+from advgame.core.arrays import Flags, Floats, Values
 from advgame.core.instances import as_instances, own_copy, take
 from advgame.core.labels import read_labels
 from advgame.core.utilities import Utilities, read_utilities
@@ -33,7 +33,7 @@ from advgame.hardened.linear import require_linear, set_weights
 from advgame.hardened.tfidf import tfidf_problem
 from advgame.hardened.threshold import Goal
 from advgame.hardened.trees import TreeTrainer
-from advgame.hardened.tuning import Folds, make_folds, tune
+from advgame.hardened.tuning import Folds, make_folds, read_cv, tune
 from advgame.hardened.words import word_problem
 from advgame.scores import UnsupportedModelError, read_model
 from advgame.scores.wrappers import layers
@@ -84,21 +84,6 @@ def _check_ties(adversary: Adversary, X: Any, space: Any) -> None:
             "attack the model to learn its true utility",
             stacklevel=3,
         )
-
-
-def _given_folds(cv: Any, rows: int) -> Indices | None:
-    """The fold that holds out each row, if `cv` lists the splits."""
-    if isinstance(cv, Integral):
-        return None
-    fold, every = np.full(rows, -1), np.arange(rows)
-    for number, (_, test) in enumerate(cv):
-        fold[np.isin(every, test)] = number
-    if (fold < 0).any() or not all(
-        np.array_equal(np.sort(train), every[fold != number])
-        for number, (train, _) in enumerate(cv)
-    ):
-        raise ValueError("the splits of cv must hold out each row once, and train on all the rest")
-    return fold
 
 
 class HardenedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
@@ -184,7 +169,7 @@ class HardenedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  #
         y = column_or_1d(y, warn=True)
         classes, malicious = read_labels(y, self.pos_label)
         goal = Goal(utilities, read_weights(sample_weight, malicious), self.false_positive_rate)
-        fold = _given_folds(self.cv, len(malicious))
+        cv, seed = read_cv(self.cv, len(malicious)), self.random_state
         # Cloning leaves a FrozenEstimator shared, and its weights are about to change.
         model = deepcopy(clone(self.estimator))
         if has_trees := is_boosting(last := list(layers(model))[-1][1]):
@@ -194,10 +179,10 @@ class HardenedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  #
                 )
             model = _ending_in(model, without_early_stopping(last))
             check_consistent_length(X := as_instances(X, texts=False), y)
-            kind = malicious + 2 * (0 if fold is None else fold)
+            kind = malicious + 2 * (0 if isinstance(cv, int) else cv)
             rows, weight = merge_copies(X, kind, _check_sample_weight(sample_weight, malicious))
             X, y, malicious = take(X, rows), np.asarray(y)[rows], malicious[rows]
-            goal, fold = replace(goal, sample_weight=weight), None if fold is None else fold[rows]
+            goal, cv = replace(goal, sample_weight=weight), cv if isinstance(cv, int) else cv[rows]
         model.fit(own_copy(X), y)
         target = read_model(model, self.pos_label)
         target.require_structure()
@@ -219,11 +204,10 @@ class HardenedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  #
         if isinstance(space := search.space, TableSpace) and isinstance(self.threat, FeatureCosts):
             self.threat_ = self.threat.within(space.positions, space.domains)
         if has_trees:
-            seed = self.random_state
             trainer = TreeTrainer(
                 adversary, X, np.asarray(y), malicious, reward, goal, self.rounds, seed
             )
-            booster, self.held_out_utility_ = trainer.tune(self._folds(X, malicious, fold))
+            booster, self.held_out_utility_ = trainer.tune(make_folds(X, malicious, cv, seed))
             self.estimator_, self.classes_ = _ending_in(model, booster), classes
             self.strength_: float | None = None
             return self
@@ -241,7 +225,7 @@ class HardenedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  #
             reward,
             goal,
             np.ravel(self.strength).tolist(),
-            self._folds(problem.features, malicious, fold),
+            make_folds(problem.features, malicious, cv, seed),
         )
         weights = np.zeros(len(problem.position))
         weights[problem.position] = fit.weights / problem.unit
@@ -276,14 +260,6 @@ class HardenedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  #
     @property
     def feature_names_in_(self) -> Values:
         return np.asarray(self.estimator_.feature_names_in_)
-
-    def _folds(self, rows: Any, malicious: Flags, fold: Indices | None) -> Folds:
-        if fold is None:
-            return make_folds(rows, malicious, cast(int, self.cv), self.random_state)
-        folds = [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in np.unique(fold)]
-        if any(len(np.unique(malicious[train])) < 2 for train, _ in folds):
-            raise ValueError("each split of cv must train on both classes")
-        return folds
 
     def _check_parameters(self) -> None:
         strengths = np.ravel(self.strength).tolist()

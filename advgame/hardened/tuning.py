@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable, Sequence
 from functools import partial
+from numbers import Integral
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -43,9 +44,30 @@ class _Trial(NamedTuple):
     bounds: Floats
 
 
-def make_folds(features: Any, malicious: Flags, count: int, seed: int | None) -> Folds:
+def read_cv(cv: Any, rows: int) -> int | Indices:
+    """The number of folds or, if `cv` lists the splits, the fold that holds out each row."""
+    if isinstance(cv, Integral):
+        return int(cv)
+    fold, every = np.full(rows, -1), np.arange(rows)
+    for number, (_, test) in enumerate(cv):
+        fold[np.isin(every, test)] = number
+    if (fold < 0).any() or not all(
+        np.array_equal(np.sort(train), every[fold != number])
+        for number, (train, _) in enumerate(cv)
+    ):
+        raise ValueError("the splits of cv must hold out each row once, and train on all the rest")
+    return fold
+
+
+def make_folds(features: Any, malicious: Flags, cv: int | Indices, seed: int | None) -> Folds:
+    """So many folds, or those that `cv` gives the rows."""
+    if not isinstance(cv, int):
+        folds = [(np.flatnonzero(cv != k), np.flatnonzero(cv == k)) for k in np.unique(cv)]
+        if any(len(np.unique(malicious[train])) < 2 for train, _ in folds):
+            raise ValueError("each split of cv must train on both classes")
+        return folds
     try:
-        return fold_rows(features, malicious, count, seed)
+        return fold_rows(features, malicious, cv, seed)
     except ValueError as error:
         warnings.warn(f"the threshold is chosen on the training rows: {error}", stacklevel=3)
         return [(np.arange(len(malicious)),) * 2]
