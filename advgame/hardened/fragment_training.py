@@ -54,8 +54,8 @@ class FragmentTrainer(Trainer):
             np.arange(len(both)),
             utilities,
             importance * (1 if weight is None else weight[both]),
+            seen=seen * self._kept,  # the misspelt copies are no further evidence
         )
-        self._seen = seen * self._kept
 
     def fit(self, setting: Setting, start: Fit | None = None) -> Fit:
         fit = super().fit(setting, start)

@@ -42,6 +42,7 @@ class Trainer:
     """Fits weights to some `rows` of a problem.
 
     `trusts` are those worth trying on words. A word's weight is drawn towards `lean` of its floor.
+    The penalty follows the words' `holders` among the rows, unless `seen` gives others.
     """
 
     trusts: tuple[float, ...] = (0.25, 0.7)
@@ -54,6 +55,8 @@ class Trainer:
         rows: Indices,
         utilities: Utilities,
         weight: Floats | None = None,
+        *,
+        seen: Floats | None = None,
     ) -> None:
         self._features, malicious = problem.features[rows], malicious[rows]
         self._exposure = problem.exposure.take(rows)
@@ -62,7 +65,7 @@ class Trainer:
         self._importance *= 1 if weight is None else weight[rows]
         self._curvature = _TYPICAL_CURVATURE * (self._features**2).sum(axis=0)
         counts = sparse.csr_array(self._features[:, : problem.words])
-        self._seen = holders(counts, malicious)
+        self._seen = holders(counts, malicious) if seen is None else seen
         self._stretch = np.where(malicious, 1.0, -1.0)
         self._noise = sparse.csr_array(self._features.shape)
         if problem.words:
