@@ -1,11 +1,13 @@
 """The boosted trees that `train` tries on a table."""
 
 from dataclasses import replace
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline, make_pipeline
@@ -13,7 +15,7 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from advgame.core.table_encoding import commonest_categories, describe_columns
 from advgame.hardened import HardenedClassifier
 from advgame.models.tree_encoding import tree_encoder
-from advgame.models.tree_steps import Tree
+from advgame.models.tree_steps import BoostedTrees, Tree, trees_keys
 
 _MOST_CATEGORIES = 30
 _MOST_TREES, _FEWEST_TREES, _ROWS_A_TREE = 100, 12, 40
@@ -58,17 +60,22 @@ class WaryTrees(HardenedClassifier):
         super().fit(X, y, sample_weight)
         encoder, trees = self.estimator_[0].estimator, self.estimator_[-1]
         one_hot = encoder.named_transformers_.get("categories")
-        fitted = [tree for [tree] in trees._predictors]
-        leaves = [tree.nodes["value"][tree.nodes["is_leaf"] > 0] for tree in fitted]
-        # More than the other trees can take back, or lack to flag a row.
-        penalty = 1 + abs(trees._baseline_prediction.item()) + 2 * sum(abs(v).max() for v in leaves)
-        first = 0
-        for known in one_hot.categories_ if one_hot else ():
-            if not trees.monotonic_cst[first]:
-                guard = _unless_any(range(first, first + len(known)), penalty)
-                trees._predictors.append([guard.like(fitted[0])])
-            first += len(known)
+        firsts = np.cumsum([0, *map(len, one_hot.categories_ if one_hot else ())]).tolist()
+        closed = [range(*ends) for ends in pairwise(firsts) if not trees.monotonic_cst[ends[0]]]
+        if closed:
+            self.estimator_.steps[-1] = self.estimator_.steps[-1][0], _guarded(trees, closed)
         return self
+
+
+def _guarded(trees: HistGradientBoostingClassifier, closed: list[range]) -> BaseEstimator:
+    """scikit-learn cannot add a given tree, so they are rebuilt as from a model file."""
+    stated = BoostedTrees.model_validate(trees_keys(trees))
+    leaves = [np.array(tree.value)[np.array(tree.feature) < 0] for tree in stated.trees]
+    # More than the other trees can take back, or lack to flag a row.
+    penalty = 1 + abs(stated.bias) + 2 * sum(abs(values).max() for values in leaves)
+    guarded = [*stated.trees, *(_unless_any(features, penalty) for features in closed)]
+    stated = stated.model_copy(update={"trees": guarded})
+    return stated.build(trees.classes_, trees.n_features_in_, [])
 
 
 def _is_closed(cells: pd.Series) -> bool:
