@@ -87,7 +87,7 @@ def _bounds_around(
 ) -> tuple[float, float, float]:
     """A row's bound at price `p` and at its neighbours, which share one pass over its groups."""
     offsets, group, count = holds
-    a, b, c = np.uint64(max(p - 1, 0)), np.uint64(p), np.uint64(min(p + 1, len(prices) - 1))
+    a, b, c = _around(p, len(prices))
     under, here, over = budget * prices[a], budget * prices[b], budget * prices[c]
     for e in range(offsets[row], offsets[row + 1]):
         g = group[e]
@@ -102,10 +102,17 @@ def _fill_around(
     holds: Holds, moves: Moves, prices: Floats, level: Floats, row: int, p: int
 ) -> None:
     offsets, group, _ = holds
-    for k in range(max(p - 1, 0), min(p + 2, len(prices))):
-        for e in range(offsets[row], offsets[row + 1]):
-            if math.isnan(level[group[e], k]):
-                level[group[e], k] = _level(moves, group[e], prices[k])
+    a, b, c = _around(p, len(prices))
+    for g in group[offsets[row] : offsets[row + 1]]:
+        if math.isnan(level[g, a] + level[g, b] + level[g, c]):
+            for k in (a, b, c):
+                if math.isnan(level[g, k]):
+                    level[g, k] = _level(moves, g, prices[k])
+
+
+@inlined
+def _around(p: int, count: int) -> tuple[np.uint64, np.uint64, np.uint64]:
+    return np.uint64(max(p - 1, 0)), np.uint64(p), np.uint64(min(p + 1, count - 1))
 
 
 @inlined
