@@ -75,7 +75,7 @@ def _guarded(trees: HistGradientBoostingClassifier, closed: list[range]) -> Base
     penalty = 1 + abs(stated.bias) + 2 * sum(abs(values).max() for values in leaves)
     guarded = [*stated.trees, *(_unless_any(features, penalty) for features in closed)]
     stated = stated.model_copy(update={"trees": guarded})
-    return stated.build(trees.classes_, trees.n_features_in_, [])
+    return stated.build(trees.classes_, trees.n_features_in_, []).set_params(**trees.get_params())
 
 
 def _is_closed(cells: pd.Series) -> bool:
