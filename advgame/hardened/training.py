@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 from scipy.optimize import Bounds, minimize
-from scipy.special import expit
 
 from advgame.core.arrays import Flags, Floats, Indices
 from advgame.core.utilities import Utilities
@@ -43,6 +42,7 @@ class Trainer:
     """Fits weights to some `rows` of a problem.
 
     `trusts` are those worth trying on words. A word's weight is drawn towards `lean` of its floor.
+    The penalty follows the words' `holders` among the rows, unless `seen` gives others.
     """
 
     trusts: tuple[float, ...] = (0.25, 0.7)
@@ -55,6 +55,8 @@ class Trainer:
         rows: Indices,
         utilities: Utilities,
         weight: Floats | None = None,
+        *,
+        seen: Floats | None = None,
     ) -> None:
         self._features, malicious = problem.features[rows], malicious[rows]
         self._exposure = problem.exposure.take(rows)
@@ -63,7 +65,7 @@ class Trainer:
         self._importance *= 1 if weight is None else weight[rows]
         self._curvature = _TYPICAL_CURVATURE * (self._features**2).sum(axis=0)
         counts = sparse.csr_array(self._features[:, : problem.words])
-        self._seen = holders(counts, malicious)
+        self._seen = holders(counts, malicious) if seen is None else seen
         self._stretch = np.where(malicious, 1.0, -1.0)
         self._noise = sparse.csr_array(self._features.shape)
         if problem.words:
@@ -80,7 +82,9 @@ class Trainer:
         gain, pullback = self._exposure.gain(weights, fit.price)
         score = self._features @ weights + fit.bias - gain
         margin = self._stretch * score - self._noise @ spread**2
-        losses, pull = np.logaddexp(0, -margin), self._importance * expit(-margin)
+        # numpy's logaddexp and scipy's expit take one number at a time, and several times as long.
+        losses = np.log1p(np.exp(-np.abs(margin))) - np.minimum(margin, 0)
+        pull = self._importance * -np.expm1(-losses)
         if resignation:
             hope = np.exp(-resignation * losses[self._malicious])
             losses[self._malicious] = (1 - hope) / resignation

@@ -1,7 +1,9 @@
 """Choosing the strength and the threshold on held-out folds of the training rows."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
+from numbers import Integral
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -12,6 +14,7 @@ from advgame.core.arrays import Flags, Floats, Indices
 from advgame.core.splits import fold_rows
 from advgame.hardened.fragment_training import FragmentTrainer
 from advgame.hardened.problem import FragmentProblem, Problem
+from advgame.hardened.table_training import MOST_FEATURES, TableTrainer, inverse_curvature
 from advgame.hardened.threshold import Goal, largest_gain
 from advgame.hardened.training import Fit, Setting, Trainer
 
@@ -41,9 +44,30 @@ class _Trial(NamedTuple):
     bounds: Floats
 
 
-def make_folds(features: Any, malicious: Flags, count: int, seed: int | None) -> Folds:
+def read_cv(cv: Any, rows: int) -> int | Indices:
+    """The number of folds or, if `cv` lists the splits, the fold that holds out each row."""
+    if isinstance(cv, Integral):
+        return int(cv)
+    fold, every = np.full(rows, -1), np.arange(rows)
+    for number, (_, test) in enumerate(cv):
+        fold[np.isin(every, test)] = number
+    if (fold < 0).any() or not all(
+        np.array_equal(np.sort(train), every[fold != number])
+        for number, (train, _) in enumerate(cv)
+    ):
+        raise ValueError("the splits of cv must hold out each row once, and train on all the rest")
+    return fold
+
+
+def make_folds(features: Any, malicious: Flags, cv: int | Indices, seed: int | None) -> Folds:
+    """So many folds, or those that `cv` gives the rows."""
+    if not isinstance(cv, int):
+        folds = [(np.flatnonzero(cv != k), np.flatnonzero(cv == k)) for k in np.unique(cv)]
+        if any(len(np.unique(malicious[train])) < 2 for train, _ in folds):
+            raise ValueError("each split of cv must train on both classes")
+        return folds
     try:
-        return fold_rows(features, malicious, count, seed)
+        return fold_rows(features, malicious, cv, seed)
     except ValueError as error:
         warnings.warn(f"the threshold is chosen on the training rows: {error}", stacklevel=3)
         return [(np.arange(len(malicious)),) * 2]
@@ -63,7 +87,10 @@ def tune(
     utilities, weight = goal.utilities, goal.sample_weight
     over_fragments = isinstance(problem, FragmentProblem)
     kind: type[Trainer] = FragmentTrainer if over_fragments else Trainer
-    trainers = [kind(problem, malicious, train, utilities, weight) for train, _ in folds]
+    build: Callable[..., Trainer] = kind
+    if not problem.words and problem.features.shape[1] <= MOST_FEATURES:
+        build = partial(TableTrainer, inverse=inverse_curvature(problem, max(strengths)))
+    trainers = [build(problem, malicious, train, utilities, weight) for train, _ in folds]
     tests = [(rows, problem.features[rows], problem.exposure.take(rows)) for _, rows in folds]
 
     def attempt(setting: Setting, starts: Sequence[Fit | None]) -> _Trial:
@@ -90,7 +117,7 @@ def tune(
     utility = goal.utility(malicious, flagged)
 
     start = Fit._make(np.mean(part, axis=0) for part in zip(*best.fits, strict=True))
-    trainer = kind(problem, malicious, np.arange(len(malicious)), utilities, weight)
+    trainer = build(problem, malicious, np.arange(len(malicious)), utilities, weight)
     fit = trainer.fit(best.setting, start)
     refitted = problem.features @ fit.weights + fit.bias
     threshold = goal.after_refit(threshold, best.scores, refitted, malicious)
@@ -105,7 +132,12 @@ def _against_all_edits(
     for fit, (_, rows) in zip(trial.fits, folds, strict=True):
         if problem.only_appends:  # other edits may take all that counts against a row
             gain[rows] += problem.features[rows] @ np.maximum(fit.weights, 0)
-        gain[rows] = largest_gain(problem.oracle(fit.weights), rows, reward[rows], gain[rows])
+        floor = None
+        if problem.reach:
+            rows = rows[reward[rows] > 0]
+            floor, gain[rows] = problem.reach(fit.weights, rows)
+        oracle = problem.oracle(fit.weights)
+        gain[rows] = largest_gain(oracle, rows, reward[rows], gain[rows], floor)
     threshold, _ = goal.threshold(trial.scores, gain, malicious)
     return threshold, trial.scores - gain > threshold
 
