@@ -13,6 +13,7 @@ from formulations.validation import Floats, Integers
 from solvers.camouflage import solve_batch
 from solvers.jit import kernel
 
+QUICK_STATES = 2**22
 MAX_NODES, QUICK_NODES = 20_000, 500
 TIME_LIMIT = 60.0
 # HiGHS proves what is false with integers past this, so it takes them as real and they round up.
@@ -32,12 +33,16 @@ def solve_slides(
 ) -> tuple[Floats, Floats]:
     """Row r has the slides `offsets[r]:offsets[r + 1]`, sorted by feature and then by cost.
 
-    A row past the limit of nodes goes to HiGHS, or if `quick` keeps the best answer so far.
+    A row past the limit of nodes goes to HiGHS. If `quick`, the limits are low, and it keeps
+    the best answer so far.
     """
     amount, bound = np.full(len(slides.cost), -1.0), np.zeros(len(gap))
     if not np.any((slides.unit_gain > 0) & (slides.length > 0)):
         own = Moves(slides.feature, slides.cost, slides.gain)
-        solution = solve_batch(CamouflageBatch(gap, budget, own=own, offsets=offsets), method)
+        batch = CamouflageBatch(gap, budget, own=own, offsets=offsets)
+        solution = (
+            solve_batch(batch, max_states=QUICK_STATES) if quick else solve_batch(batch, method)
+        )
         amount[solution.chosen] = 0
         return amount, solution.lower_bound
     unsolved = np.ones(len(gap), np.bool_)

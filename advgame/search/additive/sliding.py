@@ -144,6 +144,7 @@ def _solve(
     )
 
     plan, live = Plan.idle(len(rows), Status.UNKNOWN, np.inf), np.arange(len(rows))
+    bound = np.zeros(len(rows))
     has_reals = any(not each.between[0].step for each in sliding)
     for done in range(_ROUNDS):
         every = every[
@@ -157,12 +158,12 @@ def _solve(
             ends = _far_ends(every[every["curved"]])
             sure = np.concatenate([_at(every, np.minimum), ends])
             upper = solve_stretches(batch, rows, live, sure, gap, budget, method)[0]
-            is_unproved = np.minimum(upper.cost, budget[live]) > lower.lower_bound * (1 + 1e-12)
-            upper.withdraw_proof(is_unproved, lower.lower_bound)
-        plan.update(live, [upper])
+        # A draft that is too hard gives a loose answer, so the best of all rounds is kept.
+        bound[live] = np.maximum(bound[live], lower.lower_bound)
+        plan.improve(live, upper)
         share = (_FINE if done < _FINE_ROUNDS else TOLERANCE / 2) * has_reals
-        is_open = np.zeros(len(rows), np.bool_)
-        is_open[live] = np.minimum(upper.cost, budget[live]) > lower.lower_bound * (1 + share)
+        is_open = np.minimum(plan.cost, budget) > bound * (1 + share)
+        is_open &= np.isin(np.arange(len(rows)), live)
         is_open &= (
             np.bincount(every["row"][np.isnan(every["bulge"])], minlength=len(rows))
             < _MOST_STRETCHES
@@ -178,7 +179,9 @@ def _solve(
             each.cut(rows, every[to_cut & (every["column"] == each.index)]) for each in sliding
         ]
         every, live = np.concatenate([every[kept & ~to_cut], *parts]), np.flatnonzero(is_open)
-    plan.withdraw_proof(np.minimum(plan.cost, budget) > floor, floor)
+    plan.status[:] = np.where(np.isinf(plan.cost), Status.INFEASIBLE, Status.OPTIMAL)
+    plan.lower_bound, bound = plan.cost.copy(), np.minimum(bound, floor)
+    plan.withdraw_proof(np.minimum(plan.cost, budget) > bound * (1 + 1e-12), bound)
     return plan
 
 

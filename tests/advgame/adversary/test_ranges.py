@@ -132,3 +132,18 @@ def test_hardening_writes_its_ranges_into_the_threat():
     kept = Adversary(hardened, hardened.threat_).attack(ROWS)
     stated = Adversary(hardened, threat, reference=TABLE).attack(ROWS)
     assert kept.cost.tolist() == stated.cost.tolist()
+
+
+def test_drafts_that_run_out_of_states_still_give_true_bounds(monkeypatch):
+    table = pd.DataFrame(np.random.default_rng(0).normal(0, 2, (200, 3)), columns=list("abc"))
+    is_fraud = np.arcsinh(table).sum(axis=1) > 0
+    model = make_pipeline(FunctionTransformer(np.arcsinh), LogisticRegression())
+    costs = FeatureCosts({name: {"per_unit": 1} for name in table}, reward=5)
+    adversary, rows = Adversary(model.fit(table, is_fraud), costs), table[is_fraud][:3]
+    full = adversary.attack(rows)
+    monkeypatch.setattr("solvers.sliding.QUICK_STATES", 100)
+    short = adversary.attack(rows)
+    assert "feasible" in short.status
+    assert (short.lower_bound <= full.cost).all()
+    assert (full.lower_bound <= short.cost * (1 + 1e-4)).all()
+    assert not model.predict(short.instances)[short.evaded].any()
