@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import log_expit
 
-from advgame.aware.mass import Effort, Mass, weigh
+from advgame.aware.mass import Mass, weigh
 from advgame.aware.tables import TableOrigins
-from advgame.aware.undos import Observed
+from advgame.aware.undos import Effort, Observed
 from advgame.aware.words import WordOrigins
 from advgame.core.arrays import Flags, Floats
 from advgame.core.instances import take
@@ -52,7 +52,9 @@ class Decider:
             flagged[borderline] = self.target.flags(take(instances, borderline))
             # The plain model's own verdict settles which side of zero these are on.
             score[borderline] = np.where(flagged, 2 * rounding_error, 0)[borderline]
-        mass = weigh(observed, flagged, Effort(self._settled, self.max_queries, self.combine, top))
+        enough = self._enough if self.goal == "decision" else None
+        effort = Effort(self._settled, self.max_queries, self.combine, top, enough)
+        mass = weigh(observed, flagged, effort)
         lower, upper = (
             aware_score(score, bound, self.attack_rate) for bound in (mass.lower, mass.upper)
         )
@@ -70,6 +72,13 @@ class Decider:
     def log_odds(self, score: Floats) -> Floats:
         """The log odds of the malicious class: the score, with the threshold put back."""
         return score + self.target.sign * self.target.threshold
+
+    def _enough(self, score: Floats) -> Floats:
+        """The log mass at which the aware score of a passed row is zero."""
+        if self.attack_rate == 0:
+            return np.full(len(score), np.inf)
+        missing = self.attack_rate * np.exp(score) - np.expm1(score)
+        return np.asarray(np.log(missing) - np.log(self.attack_rate) - score)
 
     def _settled(self, score: Floats, lower: Floats, upper: Floats) -> Flags:
         lower, upper = (aware_score(score, bound, self.attack_rate) for bound in (lower, upper))

@@ -2,35 +2,23 @@
 
 import heapq
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import batched, pairwise
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from advgame.aware.search import Search, Verdict
-from advgame.aware.undos import Answers, Observed, Undos
+from advgame.aware.undos import FIRST_SEARCH_WAVE, LARGEST_WAVE, Answers, Effort, Observed, Undos
 from advgame.core.arrays import Flags, Floats, Indices
 
 _CELLS_AT_ONCE = 1_000_000
 _QUERIES_IN_MEMORY = 200_000
-_FIRST_SEARCH_WAVE, _LARGEST_WAVE = 4, 256
+# A log mass this near to enough may be rounded to either side, so the search's own sum decides.
+_TOO_CLOSE = 1e-9
 
 type Origin = tuple[float, list[int]]
-
-
-class Effort(NamedTuple):
-    """Work on a row ends once `settled(score, lower, upper)`, or after `max_queries`.
-
-    Without `combine` only single undos are tried, which gives Theorem 5.4's two bounds.
-    The `top` origins of each row are kept.
-    """
-
-    settled: Callable[[Floats, Floats, Floats], Flags]
-    max_queries: int
-    combine: bool
-    top: int
 
 
 class Mass:
@@ -55,6 +43,10 @@ def weigh(observed: Observed, flagged: Flags, effort: Effort) -> Mass:
         mass.queries[rows] = 1
     shortfall = np.where(flagged, -np.inf, score - observed.rounding_error)
     counts = observed.moves.count(observed.features, shortfall)
+    if effort.enough and len(rows := np.flatnonzero(counts)):
+        counts[_tally(observed, rows, effort.enough(score[rows]), mass, effort)] = 0
+    if not counts.any():
+        return mass
     ceiling = observed.log_ceiling(shortfall)
     rows = np.flatnonzero((counts > 0) & np.isfinite(ceiling))
     rows = rows[effort.settled(score[rows], mass.lower[rows], ceiling[rows])]
@@ -63,6 +55,21 @@ def weigh(observed: Observed, flagged: Flags, effort: Effort) -> Mass:
         row, move = observed.moves.suspected(observed.features[rows], shortfall[rows])
         _Block(observed, observed.undos(rows[row], move), mass, effort).run()
     return mass
+
+
+def _tally(
+    observed: Observed, rows: Indices, enough: Floats, mass: Mass, effort: Effort
+) -> Indices:
+    """Decide what rows can be without the oracle, and return them."""
+    if (tally := observed.tally(rows, enough, effort)) is None:
+        return rows[:0]
+    clear = ~np.isclose([tally.lower, tally.upper], enough, 0, _TOO_CLOSE).any(axis=0)
+    capped = tally.unfinished & (tally.lower < enough)
+    rows = rows[clear]
+    mass.lower[rows], mass.upper[rows] = tally.lower[clear], tally.upper[clear]
+    mass.origins[rows], mass.queries[rows] = tally.origins[clear], tally.queries[clear]
+    mass.capped[rows] = capped[clear]
+    return rows
 
 
 class _Block:
@@ -114,7 +121,7 @@ class _Block:
             start = stop
 
     def _try_combinations(self, searched: Sequence[int]) -> None:
-        mass, wave = self._mass, _FIRST_SEARCH_WAVE
+        mass, wave = self._mass, FIRST_SEARCH_WAVE
         searches = {row: self._search(row) for row in searched}
         while searches:
             rows = np.fromiter(searches, np.int64)
@@ -130,7 +137,7 @@ class _Block:
             verdicts = self._ask(np.array([row for row, *_ in asked], np.int64), moves)
             for (_, search, node), verdict in zip(asked, verdicts, strict=True):
                 search.learn(node, verdict)
-            wave = min(2 * wave, _LARGEST_WAVE)
+            wave = min(2 * wave, LARGEST_WAVE)
 
     def _close(self, rows: Sequence[int]) -> None:
         for row in rows:

@@ -8,10 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from advgame.aware.undos import Undos
-
-# Sums of decimal costs carry rounding error, so the oracle decides what is this near the reward.
-_COST_SLACK = 1 + 1e-9
+from advgame.aware.undos import REWARD_SLACK, Undos
 
 type Combination = tuple[int, ...]
 
@@ -46,7 +43,7 @@ class Search:
         self._group, self._cost, self._most, self._log_ratio = (
             array.tolist() for array in (undos.group, undos.cost, undos.most, undos.log_ratio)
         )
-        self._budget = reward * _COST_SLACK
+        self._budget = reward * REWARD_SLACK
         self._changers: defaultdict[int, list[int]] = defaultdict(list)
         for place, undo in enumerate(kept):
             for feature in changes[undo]:

@@ -17,7 +17,7 @@ from advgame.adversary import Adversary
 from advgame.aware.likelihood import Likelihood
 from advgame.aware.lookup import ScoreLookup
 from advgame.aware.places import Cells
-from advgame.aware.undos import Answers, Undos, gap_of
+from advgame.aware.undos import Answers, Effort, Undos, gap_of
 from advgame.aware.value_index import ValueIndex
 from advgame.core.arrays import Flags, Floats, Indices, Values
 from advgame.core.instances import column, replace_cells, take
@@ -122,6 +122,9 @@ class _ObservedTable:
 
     def log_ceiling(self, shortfall: Floats) -> Floats:
         return np.full(len(shortfall), np.inf)
+
+    def tally(self, rows: Indices, enough: Floats, effort: Effort) -> None:
+        return None
 
     def undos(self, row: Indices, move: Indices) -> Undos:
         index = self._index

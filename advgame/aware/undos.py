@@ -1,11 +1,41 @@
 """Edits run backwards: what the search for origins needs to know of any form of instance."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from advgame.core.arrays import Flags, Floats, Indices, ranges, rows_of
+
+# Sums of decimal costs carry rounding error, so the oracle decides what is this near the reward.
+REWARD_SLACK = 1 + 1e-9
+FIRST_SEARCH_WAVE, LARGEST_WAVE = 4, 256
+
+
+class Effort(NamedTuple):
+    """Work on a row ends once `settled(score, lower, upper)`, or after `max_queries`.
+
+    Without `combine` only single undos are tried, which gives Theorem 5.4's two bounds.
+    The `top` origins of each row are kept. If only a decision is asked for, `enough(score)` is
+    the log mass above which a row is flagged.
+    """
+
+    settled: Callable[[Floats, Floats, Floats], Flags]
+    max_queries: int
+    combine: bool
+    top: int
+    enough: Callable[[Floats], Floats] | None
+
+
+class Tally(NamedTuple):
+    """Per row: the log mass found and that of all origins, the work, and if the cap applies."""
+
+    lower: Floats
+    upper: Floats
+    origins: Indices
+    queries: Indices
+    unfinished: Flags
 
 
 class Undos(NamedTuple):
@@ -74,6 +104,9 @@ class Observed(Protocol):
 
     def log_ceiling(self, shortfall: Floats) -> Floats:
         """A bound on each row's mass that takes no listing of undos, or inf."""
+
+    def tally(self, rows: Indices, enough: Floats, effort: Effort) -> Tally | None:
+        """What the search would find in these passed rows, if that takes no oracle."""
 
     def undos(self, row: Indices, move: Indices) -> Undos: ...
 

@@ -50,6 +50,7 @@ class WordUndos:
         moves = _Moves._make(array[order] for array in moves)
         self.old, self.written, self.cost, self.once, gain, result = moves
         self.index = MoveIndex(result, gain, self.written, len(weight))
+        self.only_removes = bool(len(gain) and not self.written.nnz and (self.old >= 0).all())
         self.restored = one_hot(self.old, len(weight))
         self.change = self.restored - self.written
         self.is_written = np.append(np.asarray(written.sum(axis=0)) > 0, False)

@@ -8,7 +8,8 @@ from scipy import sparse
 from scipy.special import betainc
 
 from advgame.aware.likelihood import Likelihood
-from advgame.aware.undos import Answers, Undos, gap_of, salt
+from advgame.aware.removals import Removals
+from advgame.aware.undos import Answers, Effort, Tally, Undos, gap_of, salt
 from advgame.aware.word_model import WordModel
 from advgame.aware.word_undos import WordUndos
 from advgame.core.arrays import Flags, Floats, Indices, rows_of
@@ -55,6 +56,7 @@ class WordOrigins:
 
     def assume(self, background: Mapping[str, Any]) -> None:
         self.model = self.model.with_rates(background, self.oracle.edits.lexicon)
+        self.removals = Removals.of(self.undos, self.model)
 
     def observe(self, instances: Any, reward: Floats) -> "_ObservedWords":
         return _ObservedWords(self, instances, self.read(instances), reward)
@@ -86,7 +88,7 @@ class _ObservedWords:
         and that is a negative binomial series.
         """
         table, model, gain = self._undos, self._model, self.moves.gain
-        if not (model.multinomial and len(gain)) or table.written.nnz or (table.old < 0).any():
+        if not (model.multinomial and table.only_removes):
             return np.full(len(shortfall), np.inf)
         rival = table.best_unmade(self.features, model.presence)
         beats_all = (rival >= 0) & (table.cost[rival] <= table.cheapest)
@@ -99,6 +101,13 @@ class _ObservedWords:
             share = np.where(np.isfinite(most), betainc(places, most + 1, rest), 1)
             ceiling = np.log(np.maximum(share, 1e-300)) - places * np.log(rest)
         return np.where(rest > 0, ceiling + _SLACK, np.inf)
+
+    def tally(self, rows: Indices, enough: Floats, effort: Effort) -> Tally | None:
+        if (removals := self._space.removals) is None:
+            return None
+        error, reward = self.rounding_error[rows], self.reward[rows]
+        shortfall = self.score[rows] - error
+        return removals.tally(self.features[rows], shortfall, error, reward, enough, effort)
 
     def undos(self, row: Indices, move: Indices) -> Undos:
         table, model, gain = self._undos, self._model, self.moves.gain
