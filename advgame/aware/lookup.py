@@ -63,7 +63,7 @@ class ScoreLookup:
     def measure(self, cells: Cells) -> tuple[Floats, Floats]:
         """As `Model.measure`, which is asked about the rows with a blank or a new category."""
         score = self.base + sum(
-            terms[places.of(*cells[position])]
+            terms[places.of(cells[position])]
             for position, (places, terms) in enumerate(zip(self.places, self.terms, strict=True))
         )
         score, error = np.asarray(score), np.full(len(score), self.rounding_error)

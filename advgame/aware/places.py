@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from advgame.core.arrays import Floats, Indices, Values
-from advgame.core.instances import column, is_nullable
+from advgame.core.instances import column
 from advgame.scores.columns import ColumnUse
+from solvers.jit import kernel
 
 
 def bin_ends(use: ColumnUse) -> Floats:
@@ -22,18 +23,19 @@ def bin_ends(use: ColumnUse) -> Floats:
     return np.unique(np.concatenate([edges, *beside, [-far, far]]))
 
 
-class Cells(dict[int, tuple[Indices, Values]]):
-    """By position, a column's codes (-1 is a blank) and distinct values, read on first use."""
+class Cells(dict[int, Any]):
+    """By position, a column as an array of NumPy's or of pandas' own, read on first use."""
 
     def __init__(self, table: Any) -> None:
         self.table = table
 
-    def __missing__(self, position: int) -> tuple[Indices, Values]:
-        # pandas' own arrays are factorised without a Python object for every cell.
-        is_own = is_nullable(self.table, position)
-        cells = self.table.iloc[:, position].array if is_own else column(self.table, position)
-        codes, found = pd.factorize(cells)
-        self[position] = codes, np.asarray(found)
+    def __missing__(self, position: int) -> Any:
+        if not isinstance(self.table, pd.DataFrame):
+            self[position] = column(self.table, position)
+        else:
+            # Listing all of a frame's columns is several times as fast as picking each.
+            for at, (_, cells) in enumerate(self.table.items()):
+                self[at] = cells.to_numpy() if isinstance(cells.dtype, np.dtype) else cells.array
         return self[position]
 
 
@@ -41,33 +43,51 @@ class Cells(dict[int, tuple[Indices, Values]]):
 class Places:
     """`ends` are the places in `values` of the `bin_ends`, and `outcome` what each comes to.
 
-    Any other number takes the place of the end below it, if both ends of its bin agree.
+    A number between two ends takes the place of the one below, if they agree.
     """
 
     values: Values
     ends: Indices
     outcome: Values
 
-    def of(self, codes: Indices, found: Values) -> Indices:
+    def of(self, cells: Any) -> Indices:
         """The place of each cell's value, or -1, for one column of `Cells`."""
-        if found.dtype.kind in "iuf" and self.values.dtype.kind in "iuf":
+        has_numbers = self.values.dtype.kind in "iuf"
+        if has_numbers and isinstance(cells, np.ndarray) and cells.dtype.kind in "iuf":
+            return self._of_numbers(cells)
+        # pandas' own arrays are factorised without a Python object for every cell.
+        codes, found = pd.factorize(cells)
+        found = np.asarray(found)
+        if has_numbers and found.dtype.kind in "iuf":
             places = self._of_numbers(found)
         else:
             places = np.array([self._place.get(value, -1) for value in pd.Index(found).tolist()])
         return np.append(places, self._blank).astype(np.int64)[codes]
 
     def _of_numbers(self, numbers: Values) -> Indices:
+        # In single precision a step may put its edges elsewhere.
+        if not len(self.ends) or (numbers.dtype.kind == "f" and numbers.dtype != np.float64):
+            return self._of_listed(numbers)
+        places = np.empty(len(numbers), np.int64)
+        if _place_in_bins(numbers.astype(np.float64), *self._bins, places):
+            places[places < 0] = self._of_listed(numbers[places < 0])
+        return places
+
+    def _of_listed(self, numbers: Values) -> Indices:
         order, ranked = self._sorted
         if not len(order):
             return np.full(len(numbers), -1)
         at = np.minimum(np.searchsorted(ranked, numbers), len(order) - 1)
-        places = np.where(ranked[at] == numbers, order[at], -1)
-        # In single precision a step may put its edges elsewhere.
-        if len(self.ends) and (numbers.dtype.kind != "f" or numbers.dtype == np.float64):
-            above = np.searchsorted(self.values[self.ends], numbers).clip(1, len(self.ends) - 1)
-            agree = (self.outcome[above - 1] == self.outcome[above]) & np.isfinite(numbers)
-            places = np.where((places < 0) & agree, self.ends[above - 1], places)
-        return places
+        unlisted = np.where(np.isnan(numbers), self._blank, -1)
+        return np.where(ranked[at] == numbers, order[at], unlisted)
+
+    @cached_property
+    def _bins(self) -> tuple[Floats, Indices]:
+        """The ends, and the place of what is below each, of the end itself and of what is above."""
+        between = np.where(self.outcome[:-1] == self.outcome[1:], self.ends[:-1], -1)
+        places = np.empty(2 * len(self.ends) + 1, np.int64)
+        places[1::2], places[::2] = self.ends, np.pad(between, 1, "edge")
+        return self.values[self.ends].astype(np.float64), places
 
     @cached_property
     def _sorted(self) -> tuple[Indices, Values]:
@@ -81,3 +101,20 @@ class Places:
     @cached_property
     def _blank(self) -> int:
         return int(np.append(np.flatnonzero(pd.isna(self.values)), -1)[0])
+
+
+@kernel
+def _place_in_bins(numbers: Floats, ends: Floats, places: Indices, found: Indices) -> bool:
+    """Write each number's place from `Places._bins`, and tell whether any has none."""
+    is_missing = False
+    for at in range(len(numbers)):
+        # A binary search with no branch to mispredict, for the last end that is not above.
+        number, end, width = numbers[at], 0, len(ends)
+        while width > 1:
+            half = width >> 1
+            end += half * (ends[end + half] <= number)
+            width -= half
+        place = places[2 * end + (ends[end] <= number) + (ends[end] < number)]
+        found[at] = place if np.isfinite(number) else -1
+        is_missing |= found[at] < 0
+    return is_missing

@@ -111,7 +111,7 @@ class _ObservedTable:
         self.moves = index.moves
         self.size = np.full(rows, 1 + width)
         cells = (
-            np.ones(rows * width),
+            np.ones(rows * width, np.bool_),
             index.case[self._held].ravel(),
             np.arange(rows + 1) * width,
         )
@@ -140,7 +140,7 @@ class _ObservedTable:
     def ask(self, row: Indices, undone: Any) -> Answers:
         index = self._index
         sent, origin = self._held[row], self._undo(row, undone)
-        score, log_ratio, growth, _ = ((t[origin] - t[sent]).sum(axis=1) for t in index.terms)
+        score, log_ratio, growth = ((t[origin] - t[sent]).sum(axis=1) for t in index.terms[:3])
         score += self.score[row]
         if growth.any():
             length = self._lengths(row)
@@ -174,6 +174,17 @@ class _ObservedTable:
 
     def _reply(self, row: Indices, held: Indices, score: Floats) -> tuple[Plan, Indices]:
         """The adversary's plan for rows that hold these values, and the values after it."""
+        index, gap = self._index, gap_of(score, self.rounding_error[row])
+        if index.prices is None:
+            plan = self._solve_by_column(row, held, gap)
+        else:
+            plan = index.prices.solve(index.terms.score[held], gap, self.reward[row], self._method)
+        reply = held.copy()
+        changed = np.searchsorted(index.space.firsts, plan.edit, "right") - 1
+        reply[plan.row, changed] = index.targets[plan.edit]
+        return plan, reply
+
+    def _solve_by_column(self, row: Indices, held: Indices, gap: Floats) -> Plan:
         index = self._index
         options: list[ColumnOptions] = [
             each.options(held[:, j] - index.firsts[j]) for j, each in enumerate(index.columns)
@@ -182,18 +193,14 @@ class _ObservedTable:
         ruled = {str(name) for rule in rules for name in rule.named}
         cells: dict[str, Values] = {n: column(self._table, positions[n])[row] for n in ruled}
         cells |= {each.name: each.current for each in options}
-        plan = solve_columns(
+        return solve_columns(
             options,
-            gap_of(score, self.rounding_error[row]),
+            gap,
             self.reward[row],
             self._method,
             rules=rules,
             row=lambda at: {name: cells[name][at] for name in ruled},
         )
-        reply = held.copy()
-        changed = np.searchsorted(index.space.firsts, plan.edit, "right") - 1
-        reply[plan.row, changed] = index.targets[plan.edit]
-        return plan, reply
 
     def _lengths(self, row: Indices) -> Floats:
         rows, place = np.unique(row, return_inverse=True)

@@ -9,6 +9,7 @@ from scipy import sparse
 from scipy.special import gammaln
 
 from advgame.aware.columns import Column, Terms
+from advgame.aware.fixed_prices import FixedPrices
 from advgame.aware.likelihood import Likelihood
 from advgame.aware.places import Cells, bin_ends
 from advgame.aware.undos import MoveIndex, move_order, salt
@@ -58,12 +59,13 @@ class ValueIndex:
         self.case = self._joined([each.case for each in self.columns])
         self.targets = self._joined([each.targets for each in self.columns])
         self.salt = salt(len(self.case))
+        self.prices = None if space.rules else FixedPrices.of(self.columns)
         self._index_moves()
 
     def number(self, cells: Cells) -> Indices | None:
         """The number of each row's value in each column, or None if some value has none."""
         places = [
-            each.places.of(*cells[position])
+            each.places.of(cells[position])
             for each, position in zip(self.columns, self.positions, strict=True)
         ]
         if any(place.min() < 0 for place in places):
