@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from advgame.adversary import Adversary
 from advgame.aware.decision import Decider
-from advgame.aware.mass import count_moves
 from advgame.core.instances import take
 
 
@@ -44,9 +44,16 @@ def explain_rows(decider: Decider, adversary: Adversary, instances: Any, top: in
         return Explanation(
             bounds, origins.assign(score=[], cost=[], edits=[]), take(instances, rows)
         )
-    undone = count_moves([moves for *_, moves in likeliest], len(observed.moves))
+    undone = _count_moves([moves for *_, moves in likeliest], len(observed.moves))
     originals = observed.restore(rows, undone)
     attack = adversary.attack(originals, observed.reward[rows])
     edits = attack.to_frame().edits.to_numpy()
     origins = origins.assign(score=attack.score_before, cost=attack.cost, edits=edits)
     return Explanation(bounds, origins, originals)
+
+
+def _count_moves(moves: list[list[int]], width: int) -> Any:
+    """A CSR matrix that counts each list's moves."""
+    flat = np.array([move for each in moves for move in each], np.int64)
+    offsets = np.cumsum([0, *map(len, moves)])
+    return sparse.csr_array((np.ones_like(flat), flat, offsets), (len(moves), width))

@@ -1,22 +1,19 @@
 """Bounds on how much likelier the adversary makes each row (Equation 10 and Theorem 5.4)."""
 
-import heapq
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from itertools import batched, pairwise
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
-from advgame.aware.search import Search, Verdict
-from advgame.aware.undos import FIRST_SEARCH_WAVE, LARGEST_WAVE, Answers, Effort, Observed, Undos
-from advgame.core.arrays import Flags, Floats, Indices
+from advgame.aware.search import Search, Verdicts
+from advgame.aware.undos import Answers, Effort, Observed, Undos
+from advgame.core.arrays import Flags, Floats, Indices, one_hot
 
 _CELLS_AT_ONCE = 1_000_000
 _QUERIES_IN_MEMORY = 200_000
 # A log mass this near to enough may be rounded to either side, so the search's own sum decides.
 _TOO_CLOSE = 1e-9
+# Tells apart the fingerprints of equal origins of different rows.
+_ROW_SALT = 0x2545F4914F6CDD1D
 
 type Origin = tuple[float, list[int]]
 
@@ -78,7 +75,8 @@ class _Block:
     def __init__(self, observed: Observed, undos: Undos, mass: Mass, effort: Effort) -> None:
         self._observed, self._mass, self._effort = observed, mass, effort
         self._max_queries = effort.max_queries
-        self._found: defaultdict[int, dict[int, Origin]] = defaultdict(dict)
+        self._found: dict[int, int] = {}
+        self._asked = 0
         undos = undos.take(undos.cost < observed.reward[undos.row])
         merit = observed.moves.gain[undos.move]
         self._undos = undos = undos.take(np.lexsort((-merit, -undos.log_ratio, undos.row)))
@@ -87,64 +85,50 @@ class _Block:
         self._by_group = np.lexsort((undos.group, undos.row))
         self._log_series = undos.log_series()
         self._alive = np.ones(len(undos.row), np.bool_)
-        self._verdicts: dict[int, Verdict] = {}
+        self._verdict_of = np.zeros(len(undos.row), np.int64)
         self._product = np.zeros(len(self._rows))
 
     def run(self) -> None:
-        self._try_singles()
-        searched = self._affordable(self._rows) if self._effort.combine else []
-        for rows in batched(searched, max(1, _QUERIES_IN_MEMORY // self._max_queries)):
-            self._try_combinations(rows)
-            self._close(rows)
-        self._close(list(self._found))
+        alone = self._try_singles()
+        searched = self._rows[self._affordable(self._rows) & self._effort.combine]
+        step, singles = max(1, _QUERIES_IN_MEMORY // self._max_queries), len(self._found)
+        for start in range(0, len(searched), step):
+            self._try_combinations(searched[start : start + step], alone)
+            while len(self._found) > singles:
+                self._found.popitem()
         unfinished = self._effort.combine | (np.bincount(self._place) > self._max_queries)
         self._mass.capped[self._rows] = self._open(self._rows) & unfinished
 
-    def _try_singles(self) -> None:
+    def _try_singles(self) -> Verdicts:
         """Find GV in waves that double, so that a row that is soon settled costs little."""
         self._bound_above(self._place)
-        start = 0
+        start, told, waves = 0, 0, []
         while start < self._max_queries:
             stop = min(2 * start + 1, self._max_queries)
             wanted = self._open(self._rows)[self._place] & (start <= self._rank)
             if not len(asked := np.flatnonzero(wanted & (self._rank < stop))):
                 break
-            moves = self._undos.move[asked, None].tolist()
-            for undo, verdict in zip(
-                asked.tolist(), self._ask(self._undos.row[asked], moves), strict=True
-            ):
-                if verdict.extendable or verdict.relied_on:
-                    self._verdicts[undo] = verdict
-                else:
-                    self._alive[undo] = False
+            undone = one_hot(self._undos.move[asked], len(self._observed.moves))
+            waves.append(verdicts := self._ask(self._undos.row[asked], undone))
+            self._verdict_of[asked] = told + np.arange(len(asked))
+            self._alive[asked] = verdicts.extendable | (verdicts.sizes > 0)
             self._bound_above(self._place[asked[~self._alive[asked]]])
-            start = stop
+            start, told = stop, told + len(asked)
+        return Verdicts.join(waves)
 
-    def _try_combinations(self, searched: Sequence[int]) -> None:
-        mass, wave = self._mass, FIRST_SEARCH_WAVE
-        searches = {row: self._search(row) for row in searched}
-        while searches:
-            rows = np.fromiter(searches, np.int64)
-            reach = np.logaddexp(mass.lower[rows], [s.log_unexplored for s in searches.values()])
+    def _try_combinations(self, rows: Indices, alone: Verdicts) -> None:
+        mass, observed = self._mass, self._observed
+        alive = np.flatnonzero(self._alive & np.isin(self._rows, rows)[self._place])
+        undos, alone = self._undos.take(alive), alone.take(self._verdict_of[alive])
+        search = Search(undos, alone, observed.moves.changes, observed.reward)
+        while len(rows):
+            unexplored, row, undone = search.propose(rows, self._max_queries - mass.queries[rows])
+            reach = np.logaddexp(mass.lower[rows], unexplored)
             mass.upper[rows] = np.clip(mass.upper[rows], mass.lower[rows], reach)
-            searches = {row: searches[row] for row in self._affordable(rows)}
-            asked = [
-                (row, search, node)
-                for row, search in searches.items()
-                for node in search.propose(min(wave, self._max_queries - mass.queries[row]))
-            ]
-            moves = [search.undos.move[list(node.undone)].tolist() for _, search, node in asked]
-            verdicts = self._ask(np.array([row for row, *_ in asked], np.int64), moves)
-            for (_, search, node), verdict in zip(asked, verdicts, strict=True):
-                search.learn(node, verdict)
-            wave = min(2 * wave, LARGEST_WAVE)
-
-    def _close(self, rows: Sequence[int]) -> None:
-        for row in rows:
-            found = self._found.pop(row, {})
-            self._mass.origins[row] = len(found)
-            if self._effort.top:
-                self._mass.likeliest[row] = heapq.nlargest(self._effort.top, found.values())
+            goes_on = self._affordable(rows)
+            if len(asked := np.flatnonzero(goes_on[np.searchsorted(rows, row)])):
+                search.learn(row[asked], self._ask(row[asked], undone[asked]))
+            rows = rows[goes_on]
 
     def _open(self, rows: Indices) -> Flags:
         lower, upper = self._mass.lower[rows], self._mass.upper[rows]
@@ -152,10 +136,8 @@ class _Block:
             (lower < upper) & ~self._effort.settled(self._observed.score[rows], lower, upper)
         )
 
-    def _affordable(self, rows: Indices) -> list[int]:
-        return list(
-            rows[self._open(rows) & (self._mass.queries[rows] < self._max_queries)].tolist()
-        )
+    def _affordable(self, rows: Indices) -> Flags:
+        return self._open(rows) & (self._mass.queries[rows] < self._max_queries)
 
     def _bound_above(self, changed: Indices) -> None:
         """Theorem 5.4's product, over the undos that are not ruled out, anew where `changed`."""
@@ -169,45 +151,32 @@ class _Block:
         self._product[is_stale] = np.bincount(place[first], factors, len(self._rows))[is_stale]
         self._mass.upper[self._rows] = np.maximum(self._product, self._mass.lower[self._rows])
 
-    def _search(self, row: int) -> Search:
-        span = np.arange(*np.searchsorted(self._undos.row, [row, row + 1]))
-        alive = span[self._alive[span]]
-        undos = self._undos.take(alive)
-        alone = [self._verdicts[undo] for undo in alive.tolist()]
-        changes = self._observed.moves.changes
-        changed = [changes.indices[slice(*changes.indptr[m : m + 2])].tolist() for m in undos.move]
-        return Search(undos, changed, alone, self._observed.reward[row])
-
-    def _ask(self, row: Indices, moves: list[list[int]]) -> Iterator[Verdict]:
+    def _ask(self, row: Indices, undone: Any) -> Verdicts:
         """Put candidates to the oracle, and add the new origins to their rows' lower bounds."""
-        mass, observed = self._mass, self._observed
-        np.add.at(mass.queries, row, 1)
+        observed, parts = self._observed, []
+        np.add.at(self._mass.queries, row, 1)
         for batch in _blocks(np.arange(len(row)), observed.size[row]):
-            undone = moves[batch[0] : batch[-1] + 1]
-            answers = observed.ask(row[batch], count_moves(undone, len(observed.moves)))
-            self._record(row[batch], undone, answers)
-            yield from map(Verdict, answers.extendable.tolist(), _row_lists(answers.relied_on))
+            moves = undone if len(batch) == len(row) else undone[batch]
+            answers = observed.ask(row[batch], moves)
+            self._record(row[batch], moves, answers)
+            parts.append(Verdicts(answers.extendable, *answers.relied_on))
+        return Verdicts.join(parts)
 
-    def _record(self, row: Indices, moves: list[list[int]], answers: Answers) -> None:
-        new = []
-        for at in np.flatnonzero(answers.log_ratio > -np.inf).tolist():
-            known = self._found[int(row[at])]
-            if (fingerprint := int(answers.fingerprint[at])) not in known:
-                known[fingerprint] = float(answers.log_ratio[at]), moves[at]
-                new.append(at)
-        np.logaddexp.at(self._mass.lower, row[new], answers.log_ratio[new])
-
-
-def count_moves(moves: list[list[int]], width: int) -> Any:
-    """A CSR matrix that counts each list's moves."""
-    flat = np.array([move for each in moves for move in each], np.int64)
-    offsets = np.cumsum([0, *map(len, moves)])
-    return sparse.csr_array((np.ones_like(flat), flat, offsets), (len(moves), width))
-
-
-def _row_lists(matrix: Any) -> list[list[int]]:
-    columns = matrix.indices.tolist()
-    return [columns[start:stop] for start, stop in pairwise(matrix.indptr.tolist())]
+    def _record(self, row: Indices, undone: Any, answers: Answers) -> None:
+        mass, found = self._mass, np.flatnonzero(answers.log_ratio > -np.inf)
+        keys = answers.fingerprint[found] + row[found] * _ROW_SALT
+        # Every query has a number of its own, and an origin keeps that of the first to find it.
+        numbers = self._asked + found
+        firsts = map(self._found.setdefault, keys.tolist(), numbers.tolist())
+        new = found[np.fromiter(firsts, np.int64, len(found)) == numbers]
+        self._asked += len(row)
+        np.add.at(mass.origins, row[new], 1)
+        np.logaddexp.at(mass.lower, row[new], answers.log_ratio[new])
+        for at in new.tolist() if self._effort.top else ():
+            likeliest = mass.likeliest.setdefault(int(row[at]), [])
+            moves = undone.indices[undone.indptr[at] : undone.indptr[at + 1]].tolist()
+            likeliest.append((float(answers.log_ratio[at]), moves))
+            likeliest[:] = sorted(likeliest, reverse=True)[: self._effort.top]
 
 
 def _blocks(items: Indices, sizes: Indices) -> list[Indices]:

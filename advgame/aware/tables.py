@@ -19,7 +19,7 @@ from advgame.aware.lookup import ScoreLookup
 from advgame.aware.places import Cells
 from advgame.aware.undos import Answers, Effort, Undos, gap_of
 from advgame.aware.value_index import ValueIndex
-from advgame.core.arrays import Flags, Floats, Indices, Values
+from advgame.core.arrays import Flags, Floats, Indices, Values, rows_of
 from advgame.core.instances import column, replace_cells, take
 from advgame.search.additive import ColumnOptions, solve_columns
 from advgame.spaces.plan import Plan
@@ -149,12 +149,14 @@ class _ObservedTable:
         plan, reply = self._reply(row, origin, np.where(flagged, score, 0))
         found = flagged & (index.case[reply] == index.case[sent]).all(axis=1)
         unproved = ~np.isin(plan.status, [Status.OPTIMAL, Status.INFEASIBLE])
-        has_detours = np.array([not c.is_metric for c in index.columns])
+        candidate, relied_on = np.nonzero(
+            (reply != origin) & [not c.is_metric for c in index.columns]
+        )
         return Answers(
             np.where(found, log_ratio, -np.inf),
             index.salt[index.case[origin]].sum(axis=1),
             ~flagged | unproved | bool(index.space.rules),
-            sparse.csr_array((reply != origin) & has_detours),
+            (np.bincount(candidate, minlength=len(row)), relied_on),
         )
 
     def restore(self, row: Indices, undone: Any) -> Any:
@@ -168,7 +170,7 @@ class _ObservedTable:
 
     def _undo(self, row: Indices, undone: Any) -> Indices:
         index = self._index
-        origin, (candidate, move) = self._held[row], undone.nonzero()
+        origin, candidate, move = self._held[row], rows_of(undone.indptr), undone.indices
         origin[candidate, index.column[move]] = index.origin[move]
         return np.asarray(origin)
 

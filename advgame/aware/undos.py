@@ -70,13 +70,13 @@ class Answers(NamedTuple):
 
     Undoing more cannot turn a rejected candidate into an origin (Theorem 5.2), with two
     exceptions: if it is `inconclusive`, or if a further undo changes one of the features
-    that the adversary edited instead, which the CSR matrix `relied_on` marks.
+    that the adversary edited instead, which `relied_on` counts for each and then lists.
     """
 
     log_ratio: Floats
     fingerprint: Indices
     inconclusive: Flags
-    relied_on: Any
+    relied_on: tuple[Indices, Indices]
 
     @property
     def extendable(self) -> Flags:

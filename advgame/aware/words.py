@@ -159,9 +159,7 @@ class _ObservedWords:
         unproved = ~np.isin(plan.status, [Status.OPTIMAL, Status.INFEASIBLE])
         taken = oracle.edits.old[plan.edit]
         relied = self._undos.is_written[taken]
-        relied_on = sparse.csr_array(
-            (np.ones(relied.sum()), (plan.row[relied], taken[relied])), sent.shape
-        )
+        relied_on = np.bincount(plan.row[relied], minlength=len(row)), taken[relied]
         inconclusive = valid & (self._undos.edits_interact | ~flagged | unproved)
         return Answers(log_ratio, fingerprint, inconclusive, relied_on)
 
