@@ -123,7 +123,7 @@ class AdversaryAwareClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[
 
     def predict(self, X: Any) -> Values:
         """The class of the highest expected utility, of shape (n,)."""
-        flagged = self.bounds(X, until="decision").flagged.to_numpy()
+        flagged = self._weigh(self._decider("decision"), self._read(X))["flagged"]
         return np.asarray(self.classes_[(flagged == (self._sign > 0)).astype(np.intp)])
 
     def decision_function(self, X: Any) -> Floats:
@@ -146,10 +146,7 @@ class AdversaryAwareClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[
         "probability" (as in `predict_proba`), or the origins' whole "mass".
         """
         decider, instances = self._decider(until), self._read(X)
-        rewards, chunks = self.adversary_.rewards(instances), self.adversary_.chunks(instances)
-        jobs = (delayed(decider)(take(instances, rows), rewards[rows]) for rows in chunks)
-        parts = list(run_jobs(jobs, self.n_jobs if len(chunks) > 1 else 1))
-        return _labelled(pd.concat(parts, ignore_index=True), instances)
+        return _labelled(pd.DataFrame(self._weigh(decider, instances)), instances)
 
     def explain(self, X: Any, top: int = 3) -> Explanation:
         """Each row's bounds, and its `top` likeliest originals with their edits."""
@@ -205,6 +202,14 @@ class AdversaryAwareClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[
         require_known(str(goal), ("decision", "probability", "mass"), "goal")
         exact, target = self.preimage == "exact", self.adversary_.target
         return Decider(self._space, target, self.attack_rate, exact, self.max_queries, goal)
+
+    def _weigh(self, decider: Decider, instances: Any) -> dict[str, Values]:
+        rewards, chunks = self.adversary_.rewards(instances), self.adversary_.chunks(instances)
+        if len(chunks) == 1:
+            return decider(instances, rewards)
+        jobs = (delayed(decider)(take(instances, rows), rewards[rows]) for rows in chunks)
+        parts = list(run_jobs(jobs, self.n_jobs))
+        return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
     def _read(self, X: Any) -> Any:
         instances = self.adversary_.read_instances(X)

@@ -4,14 +4,13 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from scipy.special import log_expit
 
 from advgame.aware.mass import Mass, weigh
 from advgame.aware.tables import TableOrigins
 from advgame.aware.undos import Effort, Observed
 from advgame.aware.words import WordOrigins
-from advgame.core.arrays import Flags, Floats
+from advgame.core.arrays import Flags, Floats, Values
 from advgame.core.instances import take
 from advgame.scores import Model
 
@@ -39,11 +38,13 @@ class Decider:
     max_queries: int
     goal: str
 
-    def __call__(self, instances: Any, reward: Floats) -> Any:
+    def __call__(self, instances: Any, reward: Floats) -> dict[str, Values]:
         return self.weigh(instances, reward)[0]
 
-    def weigh(self, instances: Any, reward: Floats, top: int = 0) -> tuple[Any, Observed, Mass]:
-        """The table of `AdversaryAwareClassifier.bounds`, and what it was worked out from."""
+    def weigh(
+        self, instances: Any, reward: Floats, top: int = 0
+    ) -> tuple[dict[str, Values], Observed, Mass]:
+        """The columns of `AdversaryAwareClassifier.bounds`, and what they were worked out from."""
         observed = self.space.observe(instances, reward)
         score = observed.score
         flagged = score > 0
@@ -67,7 +68,7 @@ class Decider:
             "queries": mass.queries,
             "capped": mass.capped,
         }
-        return pd.DataFrame(table), observed, mass
+        return table, observed, mass
 
     def log_odds(self, score: Floats) -> Floats:
         """The log odds of the malicious class: the score, with the threshold put back."""

@@ -36,7 +36,8 @@ class Explanation:
 
 def explain_rows(decider: Decider, adversary: Adversary, instances: Any, top: int) -> Explanation:
     """Weigh the rows, restore the `top` origins of each, and have the adversary redo the edits."""
-    bounds, observed, mass = decider.weigh(instances, adversary.rewards(instances), top)
+    columns, observed, mass = decider.weigh(instances, adversary.rewards(instances), top)
+    bounds = pd.DataFrame(columns)
     likeliest = [(row, *origin) for row in sorted(mass.likeliest) for origin in mass.likeliest[row]]
     rows = np.array([row for row, _, _ in likeliest], np.int64)
     origins = pd.DataFrame({"row": rows, "log_ratio": [ratio for _, ratio, _ in likeliest]})

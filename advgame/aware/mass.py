@@ -35,7 +35,8 @@ class Mass:
 def weigh(observed: Observed, flagged: Flags, effort: Effort) -> Mass:
     """What is asked about a row, and in what order, depends on neither `effort` nor other rows."""
     score, mass = observed.score, Mass(flagged)
-    if len(rows := np.flatnonzero(flagged & ~effort.settled(score, mass.lower, mass.upper))):
+    rows = np.flatnonzero(flagged)
+    if len(rows := rows[~effort.settled(score[rows], mass.lower[rows], mass.upper[rows])]):
         mass.lower[rows] = mass.upper[rows] = np.where(observed.can_evade(rows), -np.inf, 0)
         mass.queries[rows] = 1
     shortfall = np.where(flagged, -np.inf, score - observed.rounding_error)
@@ -102,10 +103,11 @@ class _Block:
     def _try_singles(self) -> Verdicts:
         """Find GV in waves that double, so that a row that is soon settled costs little."""
         self._bound_above(self._place)
-        start, told, waves = 0, 0, []
+        start, told, waves, is_open = 0, 0, [], np.ones(len(self._rows), np.bool_)
         while start < self._max_queries:
             stop = min(2 * start + 1, self._max_queries)
-            wanted = self._open(self._rows)[self._place] & (start <= self._rank)
+            is_open[is_open] = self._open(self._rows[is_open])
+            wanted = is_open[self._place] & (start <= self._rank)
             if not len(asked := np.flatnonzero(wanted & (self._rank < stop))):
                 break
             undone = one_hot(self._undos.move[asked], len(self._observed.moves))

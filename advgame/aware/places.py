@@ -106,15 +106,17 @@ class Places:
 @kernel
 def _place_in_bins(numbers: Floats, ends: Floats, places: Indices, found: Indices) -> bool:
     """Write each number's place from `Places._bins`, and tell whether any has none."""
+    # Binary searches for the last end that is not above, in step so that none waits for another.
+    found[:], width = 0, len(ends)
+    while width > 1:
+        half = width >> 1
+        for at in range(len(numbers)):
+            found[at] += half * (ends[np.uint64(found[at] + half)] <= numbers[at])
+        width -= half
     is_missing = False
     for at in range(len(numbers)):
-        # A binary search with no branch to mispredict, for the last end that is not above.
-        number, end, width = numbers[at], 0, len(ends)
-        while width > 1:
-            half = width >> 1
-            end += half * (ends[end + half] <= number)
-            width -= half
-        place = places[2 * end + (ends[end] <= number) + (ends[end] < number)]
+        number, end = numbers[at], ends[np.uint64(found[at])]
+        place = places[np.uint64(2 * found[at] + (end <= number) + (end < number))]
         found[at] = place if np.isfinite(number) else -1
         is_missing |= found[at] < 0
     return is_missing
