@@ -53,6 +53,14 @@ class Decider:
             flagged[borderline] = self.target.flags(take(instances, borderline))
             # The plain model's own verdict settles which side of zero these are on.
             score[borderline] = np.where(flagged, 2 * rounding_error, 0)[borderline]
+        table, mass = self.decide(observed, flagged, top)
+        return table, observed, mass
+
+    def decide(
+        self, observed: Observed, flagged: Flags, top: int = 0
+    ) -> tuple[dict[str, Values], Mass]:
+        """The same for rows that are read already, given the plain model's verdicts."""
+        score = observed.score
         enough = self._enough if self.goal == "decision" else None
         effort = Effort(self._settled, self.max_queries, self.combine, top, enough)
         mass = weigh(observed, flagged, effort)
@@ -68,7 +76,7 @@ class Decider:
             "queries": mass.queries,
             "capped": mass.capped,
         }
-        return table, observed, mass
+        return table, mass
 
     def log_odds(self, score: Floats) -> Floats:
         """The log odds of the malicious class: the score, with the threshold put back."""

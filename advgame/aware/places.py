@@ -62,7 +62,7 @@ class Places:
             places = self._of_numbers(found)
         else:
             places = np.array([self._place.get(value, -1) for value in pd.Index(found).tolist()])
-        return np.append(places, self._blank).astype(np.int64)[codes]
+        return np.asarray(np.append(places, self._blank).astype(np.int64)[codes])
 
     def _of_numbers(self, numbers: Values) -> Indices:
         # In single precision a step may put its edges elsewhere.

@@ -62,7 +62,7 @@ class _Row(NamedTuple):
     """
 
     number: int
-    count: int
+    size: int
     budget: float
     nodes: Any
     options: Any
@@ -101,7 +101,7 @@ def next_wave(
 def _play(undos: Start, log: Log, row: _Row, waves: int, allowed: int) -> tuple[float, list[int]]:
     """The unexplored log ratio after so many `waves`, and the nodes of the next."""
     known, visited = {0: -1}, {(0, 0): True}
-    wave = [_add_child(undos, row, 0, at) for at in range(row.count)]
+    wave = [_add_child(undos, row, 0, at) for at in range(row.size)]
     told, width, unexplored = log.firsts[row.number], FIRST_SEARCH_WAVE, 0.0
     for done in range(waves + 1):
         for node in wave:
@@ -130,7 +130,7 @@ def _play(undos: Start, log: Log, row: _Row, waves: int, allowed: int) -> tuple[
 def _add_child(undos: Start, row: _Row, parent: int, at: int) -> int:
     """A remedy is taken out of turn, so it leaves the `start` where it was."""
     node, undo = row.nodes[parent], row.options[at]
-    start = at + (undos.most[undo] == 1) if at < row.count else node.start
+    start = at + (undos.most[undo] == 1) if at < row.size else node.start
     cost, log_ratio = node.cost + undos.cost[undo], node.log_ratio + undos.log_ratio[undo]
     fingerprint = node.fingerprint + undos.salt[undo]
     row.nodes.append(_Node(parent, undo, start, cost, log_ratio, fingerprint))
@@ -154,17 +154,17 @@ def _copies(undos: Start, row: _Row, node: int, undo: int) -> int:
 def _expand(undos: Start, log: Log, row: _Row, node: int, verdict: int) -> None:
     start = row.nodes[node].start
     if log.extendable[verdict]:
-        _push(undos, row, node, start, row.count)
+        _push(undos, row, node, start, row.size)
     elif log.offsets[verdict] < log.offsets[verdict + 1]:
         # Any origin above this node takes away something that the adversary relied on.
-        is_remedy, listed = np.zeros(row.count, np.bool_), len(row.options)
+        is_remedy, listed = np.zeros(row.size, np.bool_), len(row.options)
         for entry in range(log.offsets[verdict], log.offsets[verdict + 1]):
             key = row.number * undos.width + log.relied_on[entry]
             at = np.searchsorted(undos.key, key)
             while at < len(undos.key) and undos.key[at] == key:
                 is_remedy[undos.changer[at] - row.options[0]] = True
                 at += 1
-        for at in range(start, row.count):
+        for at in range(start, row.size):
             if is_remedy[at]:
                 row.options.append(row.options[at])
         _push(undos, row, node, listed, len(row.options))
@@ -187,11 +187,11 @@ def _push(undos: Start, row: _Row, node: int, first: int, stop: int) -> None:
 @kernel
 def _log_unexplored(undos: Start, row: _Row) -> float:
     """Theorem 5.4's upper bound for each node in the queue, over the undos that may join it."""
-    log_rest, product, total = np.full(row.count + 1, -math.inf), 0.0, -math.inf
-    for at in range(row.count - 1, -1, -1):
+    log_rest, product, total = np.full(row.size + 1, -math.inf), 0.0, -math.inf
+    for at in range(row.size - 1, -1, -1):
         product += undos.log_factor[row.options[at]]
         log_rest[at] = product + np.log(-np.expm1(-product))
     for _, _, node, at, _ in row.queue:
-        start = at if at < row.count else row.nodes[node].start
+        start = at if at < row.size else row.nodes[node].start
         total = np.logaddexp(total, row.nodes[node].log_ratio + log_rest[start])
     return total

@@ -5,7 +5,7 @@ An origin holds each case at its middle value.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -50,7 +50,7 @@ class TableOrigins:
             names = self.adversary.options.column_names(np.empty((0, width)))
             self.adversary = self.adversary.within(pd.DataFrame(filled).reindex(columns=names))
 
-    def observe(self, instances: Any, reward: Floats) -> "_ObservedTable":
+    def observe(self, instances: Any, reward: Floats) -> "ObservedTable":
         cells = Cells(instances)
         # Measuring first lets the model refuse a table that is not of its kind.
         measured, index = self._measure(cells), self._latest
@@ -65,7 +65,7 @@ class TableOrigins:
             assert held is not None
             if self.adversary.options.reference is not None or all(c.closed for c in index.columns):
                 self._latest = index
-        return _ObservedTable(index, instances, held, *measured, reward, self.adversary.method)
+        return ObservedTable(index, instances, held, *measured, reward, self.adversary.method)
 
     def _measure(self, cells: Cells) -> tuple[Floats, Floats]:
         target, table = self.adversary.target, cells.table
@@ -95,7 +95,7 @@ class TableOrigins:
 
 
 @dataclass
-class _ObservedTable:
+class ObservedTable:
     """A row, like a candidate origin, is held as the index's numbers for its values."""
 
     _index: ValueIndex
@@ -116,6 +116,35 @@ class _ObservedTable:
             np.arange(rows + 1) * width,
         )
         self.features = sparse.csr_array(cells, (rows, index.firsts[-1]))
+
+    @property
+    def has_fixed_moves(self) -> bool:
+        """Whether every column that can change has the same few moves in any row and table."""
+        return self._index.prices is not None and all(each.closed for each in self._index.columns)
+
+    def measuring(self, positions: Indices, score: Floats) -> "ObservedTable":
+        """The rows under a model that adds up only the columns at `positions`, to `score`."""
+        kept = np.flatnonzero(np.isin(self._index.positions, positions))
+        index = self._index.only(kept)
+        held = self._held[:, kept] - self._index.firsts[kept] + index.firsts[:-1]
+        return replace(self, _index=index, _held=held, score=score)
+
+    def with_camouflages(self, flagged: Indices) -> tuple[Indices, "ObservedTable"]:
+        """Which of the `flagged` rows have a camouflage; and all rows, followed by those."""
+        if not len(flagged):
+            return flagged, self
+        plan, reply = self._reply(flagged, self._held[flagged], self.score[flagged])
+        sent, reply = flagged[np.isfinite(plan.cost)], reply[np.isfinite(plan.cost)]
+        rows, term = np.append(np.arange(len(self.score)), sent), self._index.terms.score
+        after = self.score[sent] + (term[reply] - term[self._held[sent]]).sum(axis=1)
+        return sent, replace(
+            self,
+            _table=take(self._table, rows),
+            _held=np.vstack([self._held, reply]),
+            score=np.append(self.score, after),
+            rounding_error=self.rounding_error[rows],
+            reward=self.reward[rows],
+        )
 
     def can_evade(self, rows: Indices) -> Flags:
         return np.isfinite(self._reply(rows, self._held[rows], self.score[rows])[0].cost)

@@ -1,5 +1,7 @@
 """The columns that can change, laid end to end."""
 
+from copy import copy
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -54,13 +56,19 @@ class ValueIndex:
                 space.moves.items(), values.values(), measured, places, strict=True
             )
         ]
-        self.firsts = np.cumsum([0, *map(len, values.values())])
-        self.terms = Terms(*np.concatenate([np.empty((0, 4)), *measured]).T)
-        self.case = self._joined([each.case for each in self.columns])
-        self.targets = self._joined([each.targets for each in self.columns])
-        self.salt = salt(len(self.case))
-        self.prices = None if space.rules else FixedPrices.of(self.columns)
-        self._index_moves()
+        self._measured = list(measured)
+        # A rule other than a limit on changes can call for a move that gains nothing.
+        self._reversible = [each.reversible(bool(space.tied)) for each in self.columns]
+        self._join_columns()
+
+    def only(self, kept: Indices) -> "ValueIndex":
+        """The index of the columns at these places. No rule may name another."""
+        index = copy(self)
+        for name in ("columns", "positions", "_measured", "_reversible"):
+            setattr(index, name, [getattr(self, name)[at] for at in kept])
+        index.space = replace(self.space, moves={each.name: each.moves for each in index.columns})
+        index._join_columns()
+        return index
 
     def number(self, cells: Cells) -> Indices | None:
         """The number of each row's value in each column, or None if some value has none."""
@@ -72,10 +80,17 @@ class ValueIndex:
             return None
         return self._joined(places).reshape(len(places), cells.table.shape[0]).T
 
+    def _join_columns(self) -> None:
+        self.firsts = np.cumsum([0, *(len(each.values) for each in self.columns)])
+        self.terms = Terms(*np.concatenate([np.empty((0, 4)), *self._measured]).T)
+        self.case = self._joined([each.case for each in self.columns])
+        self.targets = self._joined([each.targets for each in self.columns])
+        self.salt = salt(len(self.case))
+        self.prices = None if self.space.rules else FixedPrices.of(self.columns)
+        self._index_moves()
+
     def _index_moves(self) -> None:
-        # A rule other than a limit on changes can call for a move that gains nothing.
-        any_move = bool(self.space.tied)
-        moves = [each.reversible(any_move) for each in self.columns]
+        any_move, moves = bool(self.space.tied), self._reversible
         origin = self._joined([origin for origin, _, _ in moves])
         result = self._joined([result for _, result, _ in moves])
         cost = np.concatenate([np.empty(0), *(cost for _, _, cost in moves)])

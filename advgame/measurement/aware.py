@@ -1,15 +1,17 @@
 """Held-out utility of the aware classifier under attack, for the most promising candidates.
 
 A new feature changes every camouflage, so each candidate takes a fit and an attack of its own,
-unless `AddedWords` applies.
-The plain scores, which cover all features at once, say which candidates deserve one.
+unless `AddedWords` or `CodedColumns` applies. The plain scores, which cover all features at once,
+say which candidates deserve one.
 """
 
 from collections.abc import Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
+from scipy import sparse
 from sklearn.base import BaseEstimator, clone
 from sklearn.feature_selection import SelectorMixin
 from sklearn.pipeline import make_pipeline
@@ -20,11 +22,15 @@ from advgame.core.arrays import Flags, Floats, Indices, Values
 from advgame.core.instances import concatenate
 from advgame.core.utilities import read_utilities
 from advgame.measurement.added_words import AddedWords
+from advgame.measurement.coded_columns import CodedColumns
 from advgame.measurement.plain import Folds, PlainTrials
 from advgame.spaces.counts import column_words
 from advgame.spaces.edits import WordEdits, index_edits
 from advgame.threats import AddWords, FeatureCosts, TableThreat, WordMoves
 from advgame.threats.moves import check_threat
+
+# Probing a model takes the square of its columns, so a wider table is fitted a few at a time.
+_MOST_COLUMNS_AT_ONCE = 500
 
 
 class AwareTrials:
@@ -39,7 +45,9 @@ class AwareTrials:
         shortlist: int | None,
         n_jobs: int | None,
     ) -> None:
-        self._aware, self._plain, self._shortlist, self._n_jobs = aware, plain, shortlist, n_jobs
+        # Each candidate is given its own few names, and cloning a whole vocabulary is slow.
+        self._aware = copy(aware).set_params(feature_names=None)
+        self._plain, self._shortlist, self._n_jobs = plain, shortlist, n_jobs
         self._X, self._y, self._folds = data
         self._names, self._chosen = names, list[int]()
         self.bare, self.ceiling = plain.bare, plain.ceiling
@@ -56,12 +64,17 @@ class AwareTrials:
         first, X = self._cut_to([0])
         adversary = first.fit(X, self._y).adversary_
         self._reward, self._added_words = adversary.reward, None
+        self._coded: list[CodedColumns] = []
         if isinstance(self._reward, str):
             return
         if type(threat) is FeatureCosts and not threat.rules:
             self._columns = adversary.options.column_names(X)
             listed = {str(name): spec for name, spec in threat.costs.items()}
             self._prices = dict.fromkeys(self._columns, threat.default) | listed
+            is_coded = plain.model.event_model == "categorical" and not sparse.issparse(X)
+            if is_coded and X.shape[1] <= _MOST_COLUMNS_AT_ONCE:
+                whole = self._cut_to(list(range(X.shape[1])))
+                self._coded = CodedColumns.of(*whole, self._y, self._folds)
         self._added_words = self._in_closed_form()
 
     def add(self, feature: int) -> None:
@@ -81,8 +94,20 @@ class AwareTrials:
     def _held_out(self, subsets: list[list[int]]) -> list[float]:
         if self._added_words:
             return list(map(self._added_words.utility, subsets))
+        if self._coded:
+            totals = Parallel(self._n_jobs)(delayed(_totals)(self._coded, s) for s in subsets)
+            return list(map(self._mean, subsets, totals))
         jobs = (delayed(_held_out_utility)(*self._cut_to(s), self._y, self._folds) for s in subsets)
         return list(Parallel(self._n_jobs)(jobs))
+
+    def _mean(self, features: list[int], totals: list[float | None]) -> float:
+        """Of the folds' `totals`, with a real fit for each that is missing."""
+        total = 0.0
+        for part, fold in zip(totals, self._folds, strict=True):
+            if part is None:
+                part = len(fold[1]) * _held_out_utility(*self._cut_to(features), self._y, [fold])
+            total += part
+        return total / sum(len(test) for _, test in self._folds)
 
     def _in_closed_form(self) -> AddedWords | None:
         edits, model, width = self._edits, self._plain.model, self._X.shape[1]
@@ -120,6 +145,10 @@ class AwareTrials:
         if len(kept) < X.shape[1]:
             model = make_pipeline(_Keep(kept), model)
         return aware.set_params(estimator=model), X
+
+
+def _totals(folds: list[CodedColumns], features: list[int]) -> list[float | None]:
+    return [fold.total_utility(np.sort(features)) for fold in folds]
 
 
 def _held_out_utility(aware: Any, X: Any, y: Values, folds: Folds) -> float:

@@ -87,6 +87,39 @@ def test_added_words_in_closed_form_match_a_fit_and_an_attack(
     pd.testing.assert_frame_equal(quick, selector.fit(X.astype(int), y).path_)
 
 
+@pytest.mark.parametrize(
+    ("threat", "options", "pos_label"),
+    [
+        (FeatureCosts({0: 1, 2: 0.5, 3: 1, 4: 2}), {"reward": 2.5}, 1),
+        (FeatureCosts({}, default=0.1), {"reward": 0.3, "attack_rate": 1, "max_queries": 2}, 0),
+        (FeatureCosts({1: 0, 2: 1}), {"preimage": "lower", "attack_rate": 0.8}, 1),
+    ],
+)
+def test_codes_from_one_fit_match_a_fit_and_an_attack(threat, options, pos_label, monkeypatch):
+    random, y = np.random.default_rng(2), np.arange(403) % 2
+    X = random.binomial(3, random.uniform(0.3, 0.7, (2, 5))[y])
+    utilities = Utilities(false_positive=-1.37)
+    model = NaiveBayes("categorical", utilities=utilities, pos_label=pos_label)
+    aware = AdversaryAwareClassifier(model, threat, **options)
+    selector = UtilitySelector(aware, cv=2, min_features=5, shortlist=2)
+    with monkeypatch.context() as patch:
+        patch.setattr("advgame.measurement.aware._held_out_utility", None)
+        quick = selector.fit(X, y).path_
+    monkeypatch.setattr("advgame.measurement.aware._MOST_COLUMNS_AT_ONCE", 0)
+    pd.testing.assert_frame_equal(quick, selector.fit(X, y).path_)
+
+
+def test_codes_whose_scores_tie_are_rounded_as_a_real_fit_rounds_them(monkeypatch):
+    rows = np.array(list(product(range(3), repeat=3)))
+    mirrored = np.repeat(rows, 1 + rows.sum(axis=1), axis=0)
+    X, y = np.vstack([2 - mirrored, mirrored]), np.repeat([0, 1], len(mirrored))
+    aware = AdversaryAwareClassifier(NaiveBayes("categorical"), FeatureCosts({}, default=1), 1.5)
+    selector = UtilitySelector(aware, cv=[(np.arange(len(y)),) * 2], min_features=3)
+    quick = selector.fit(X, y).path_
+    monkeypatch.setattr("advgame.measurement.aware._MOST_COLUMNS_AT_ONCE", 0)
+    pd.testing.assert_frame_equal(quick, selector.fit(X, y).path_)
+
+
 @pytest.mark.parametrize("n_jobs", [None, 2])
 def test_it_prefers_a_weaker_feature_that_cannot_be_forged(n_jobs):
     rows = [(y, y, y ^ (k == 0)) for y, k in product([0, 1], range(10))] * 3
