@@ -122,15 +122,13 @@ class _Block:
         mass, observed = self._mass, self._observed
         alive = np.flatnonzero(self._alive & np.isin(self._rows, rows)[self._place])
         undos, alone = self._undos.take(alive), alone.take(self._verdict_of[alive])
-        search = Search(undos, alone, observed.moves.changes, observed.reward)
+        search = Search(rows, observed.reward[rows], undos, alone, observed.moves.changes)
         while len(rows):
-            unexplored, row, undone = search.propose(rows, self._max_queries - mass.queries[rows])
-            reach = np.logaddexp(mass.lower[rows], unexplored)
+            reach = np.logaddexp(mass.lower[rows], search.log_unexplored(rows))
             mass.upper[rows] = np.clip(mass.upper[rows], mass.lower[rows], reach)
-            goes_on = self._affordable(rows)
-            if len(asked := np.flatnonzero(goes_on[np.searchsorted(rows, row)])):
-                search.learn(row[asked], self._ask(row[asked], undone[asked]))
-            rows = rows[goes_on]
+            rows = rows[self._affordable(rows)]
+            row, undone = search.propose(rows, self._max_queries - mass.queries[rows])
+            search.learn(row, self._ask(row, undone))
 
     def _open(self, rows: Indices) -> Flags:
         lower, upper = self._mass.lower[rows], self._mass.upper[rows]

@@ -10,7 +10,9 @@ import pandas as pd
 from advgame.core.arrays import Floats, Indices, Values
 from advgame.core.instances import column
 from advgame.scores.columns import ColumnUse
-from solvers.jit import kernel
+
+# Comparing a column with each of this many numbers is quicker than a binary search for each cell.
+_FEW_ENDS = 64
 
 
 def bin_ends(use: ColumnUse) -> Floats:
@@ -68,9 +70,16 @@ class Places:
         # In single precision a step may put its edges elsewhere.
         if not len(self.ends) or (numbers.dtype.kind == "f" and numbers.dtype != np.float64):
             return self._of_listed(numbers)
-        places = np.empty(len(numbers), np.int64)
-        if _place_in_bins(numbers.astype(np.float64), *self._bins, places):
-            places[places < 0] = self._of_listed(numbers[places < 0])
+        (ends, place_of), cells = self._bins, np.ascontiguousarray(numbers, np.float64)
+        if len(ends) <= _FEW_ENDS:
+            below = (
+                (ends[:, None] < cells).view(np.uint8).sum(axis=0, dtype=np.uint8).astype(np.intp)
+            )
+        else:
+            below = np.searchsorted(ends, cells)
+        places = place_of.take(2 * below + (ends.take(below, mode="clip") == cells))
+        if (others := (places < 0) | ~np.isfinite(cells)).any():
+            places[others] = self._of_listed(numbers[others])
         return places
 
     def _of_listed(self, numbers: Values) -> Indices:
@@ -101,22 +110,3 @@ class Places:
     @cached_property
     def _blank(self) -> int:
         return int(np.append(np.flatnonzero(pd.isna(self.values)), -1)[0])
-
-
-@kernel
-def _place_in_bins(numbers: Floats, ends: Floats, places: Indices, found: Indices) -> bool:
-    """Write each number's place from `Places._bins`, and tell whether any has none."""
-    # Binary searches for the last end that is not above, in step so that none waits for another.
-    found[:], width = 0, len(ends)
-    while width > 1:
-        half = width >> 1
-        for at in range(len(numbers)):
-            found[at] += half * (ends[np.uint64(found[at] + half)] <= numbers[at])
-        width -= half
-    is_missing = False
-    for at in range(len(numbers)):
-        number, end = numbers[at], ends[np.uint64(found[at])]
-        place = places[np.uint64(2 * found[at] + (end <= number) + (end < number))]
-        found[at] = place if np.isfinite(number) else -1
-        is_missing |= found[at] < 0
-    return is_missing

@@ -1,12 +1,13 @@
 """The search among each row's combinations of undos, likeliest first, in waves of queries."""
 
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from advgame.aware.replay import Log, Start, next_wave
-from advgame.aware.undos import REWARD_SLACK, Undos, salt
+from advgame.aware.row_search import Node, RowSearch, UndoLists, Verdict
+from advgame.aware.undos import FIRST_SEARCH_WAVE, LARGEST_WAVE, REWARD_SLACK, Undos
 from advgame.core.arrays import Flags, Floats, Indices, ranges, rows_of
 
 
@@ -27,60 +28,78 @@ class Verdicts(NamedTuple):
         relied_on = self.relied_on[ranges(np.cumsum(self.sizes)[which] - sizes, sizes)]
         return Verdicts(self.extendable[which], sizes, relied_on)
 
+    def listed(self, first_key: Indices) -> list[Verdict]:
+        """Each candidate's verdict, with its features numbered from its `first_key`."""
+        keys, ends = (
+            (np.repeat(first_key, self.sizes) + self.relied_on).tolist(),
+            self.sizes.cumsum(),
+        )
+        spans = zip(self.extendable.tolist(), self.sizes.tolist(), ends.tolist(), strict=True)
+        return [None if extendable else keys[end - size : end] for extendable, size, end in spans]
+
 
 class Search:
-    """Grows combinations one undo at a time, from the verdicts on `undos` taken `alone`.
+    """The searches of `rows`, which start from the verdicts on their `undos` taken `alone`.
 
     `undos` come by row and falling ratio. Row m of the CSR matrix `changes` marks the features that
-    undoing move m takes away. `reward` has an entry for every row.
+    undoing move m takes away. `reward` has an entry for each of `rows`.
     """
 
-    def __init__(self, undos: Undos, alone: Verdicts, changes: Any, reward: Floats) -> None:
-        self._n_moves, width = changes.shape
-        changed = changes[undos.move]
+    def __init__(
+        self, rows: Indices, reward: Floats, undos: Undos, alone: Verdicts, changes: Any
+    ) -> None:
+        self._n_moves, self._width = changes.shape
+        changed, first_key = changes[undos.move], undos.row * self._width
         changer = rows_of(changed.indptr)
-        key = undos.row[changer] * width + changed.indices
-        kept = _worth_combining(alone, undos.row * width, changer, key)
+        key = first_key[changer] + changed.indices
+        kept = _worth_combining(alone, first_key, changer, key)
         key, changer = key[kept[changer]], (np.cumsum(kept) - 1)[changer[kept[changer]]]
-        undos, by_key = undos.take(kept), np.argsort(key, kind="stable")
-        self._move, self._reward = undos.move, reward
-        self._start = Start(
-            np.searchsorted(undos.row, np.arange(len(reward) + 1)),
-            undos.group.astype(np.int64),
-            undos.cost,
-            undos.most,
-            undos.log_ratio,
-            np.logaddexp(0, undos.log_series()),
-            salt(len(undos.row)),
-            width,
-            key[by_key],
-            changer[by_key],
+        changers: dict[int, list[int]] = {}
+        for feature, undo in zip(key.tolist(), changer.tolist(), strict=True):
+            changers.setdefault(feature, []).append(undo)
+        undos = undos.take(kept)
+        lists = UndoLists(
+            undos.group.tolist(),
+            undos.cost.tolist(),
+            undos.most.tolist(),
+            undos.log_ratio.tolist(),
+            np.logaddexp(0, undos.log_series()).tolist(),
+            alone.take(np.flatnonzero(kept)).listed(first_key[kept]),
+            changers,
         )
-        self._asked, self._verdicts = undos.row, alone.take(np.flatnonzero(kept))
-        self._waves = 0
+        spans = map(range, *np.searchsorted(undos.row, [rows, rows + 1]).tolist())
+        self._searches = {
+            row: RowSearch(lists, span, each * REWARD_SLACK)
+            for row, span, each in zip(rows.tolist(), spans, reward.tolist(), strict=True)
+        }
+        self._move, self._wave = undos.move, FIRST_SEARCH_WAVE
+        self._proposed: list[tuple[int, Node]] = []
 
-    def propose(self, rows: Indices, allowed: Indices) -> tuple[Floats, Indices, Any]:
-        """The next wave for `rows`, which may ask `allowed` more queries.
+    def log_unexplored(self, rows: Indices) -> Floats:
+        """An upper bound on the log ratio of each row's origins that are not yet proposed."""
+        bounds = [[-np.inf, *self._searches[row].unexplored()] for row in rows.tolist()]
+        firsts = np.cumsum([0, *map(len, bounds)])[:-1]
+        return np.asarray(np.logaddexp.reduceat(list(chain(*bounds)), firsts))
 
-        Returns a bound on the log ratio of each row's origins that were not yet asked about;
-        and each candidate's row and its moves, as a CSR matrix.
-        """
-        order, verdicts = np.argsort(self._asked, kind="stable"), self._verdicts
-        firsts = np.searchsorted(self._asked[order], np.arange(len(self._reward) + 1))
-        offsets = np.append(0, np.cumsum(verdicts.sizes))
-        log = Log(firsts, order, verdicts.extendable, offsets, verdicts.relied_on)
-        budget = self._reward[rows] * REWARD_SLACK
-        unexplored, row, ends, undo = next_wave(
-            self._start, log, self._waves, rows, allowed, budget
-        )
-        self._waves += 1
-        undone = np.ones_like(undo), self._move[undo], ends
-        return unexplored, row, sparse.csr_array(undone, (len(row), self._n_moves))
+    def propose(self, rows: Indices, allowed: Indices) -> tuple[Indices, Any]:
+        """The next wave's candidates, at most `allowed` a row: their rows, and a CSR of moves."""
+        self._proposed = [
+            (row, node)
+            for row, most in zip(rows.tolist(), allowed.tolist(), strict=True)
+            for node in self._searches[row].propose(min(self._wave, most))
+        ]
+        self._wave = min(2 * self._wave, LARGEST_WAVE)
+        undone = [node[0] for _, node in self._proposed]
+        moves = self._move[np.fromiter(chain(*undone), np.int64)]
+        cells = np.ones_like(moves), moves, np.cumsum([0, *map(len, undone)])
+        row = np.array([row for row, _ in self._proposed], np.int64)
+        return row, sparse.csr_array(cells, (len(row), self._n_moves))
 
     def learn(self, row: Indices, verdicts: Verdicts) -> None:
-        """The verdicts on a wave. A row that is left out cannot be searched further."""
-        self._asked = np.append(self._asked, row)
-        self._verdicts = Verdicts.join([self._verdicts, verdicts])
+        """The verdicts on the wave that was last proposed, for its rows."""
+        listed = verdicts.listed(row * self._width)
+        for (number, node), verdict in zip(self._proposed, listed, strict=True):
+            self._searches[number].learn(node, verdict)
 
 
 def _worth_combining(alone: Verdicts, first_key: Indices, changer: Indices, key: Indices) -> Flags:

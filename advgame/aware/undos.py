@@ -4,9 +4,9 @@ from collections.abc import Callable
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
-from advgame.core.arrays import Flags, Floats, Indices, ranges
-from solvers.jit import kernel
+from advgame.core.arrays import Flags, Floats, Indices, ranges, rows_of
 
 # Sums of decimal costs carry rounding error, so the oracle decides what is this near the reward.
 REWARD_SLACK = 1 + 1e-9
@@ -126,7 +126,9 @@ class MoveIndex:
 
     def __init__(self, result: Indices, gain: Floats, changes: Any, n_features: int) -> None:
         self.result, self.gain, self.changes = result, gain, changes
-        self._starts = np.searchsorted(result, np.arange(-1, n_features + 1))
+        self._starts = starts = np.searchsorted(result, np.arange(-1, n_features + 1))
+        self._best = np.where(np.diff(starts) > 0, np.append(gain, 0)[starts[:-1]], -np.inf)
+        self._keys = _pairs(result, -gain)
 
     def __len__(self) -> int:
         return len(self.gain)
@@ -142,12 +144,13 @@ class MoveIndex:
         return np.repeat(row, lengths), ranges(first, lengths)
 
     def _spans(self, features: Any, score: Floats) -> tuple[Indices, Indices, Indices]:
-        spans = np.empty((3, len(score) + features.nnz), np.int64)
-        offsets, held = features.indptr.astype(np.int64), features.indices.astype(np.int64)
-        row, first, length = spans[
-            :, : _list_spans(self._starts, self.gain, offsets, held, score, spans)
-        ]
-        return row, first, length
+        row, traceless = rows_of(features.indptr), np.flatnonzero(self._best[0] > -score)
+        entry = np.flatnonzero(self._best[1:].take(features.indices) > (-score).take(row))
+        row = np.append(traceless, row[entry])
+        result = np.append(np.full(len(traceless), -1), features.indices[entry])
+        # Complex numbers sort by their real part first, so one search serves every feature.
+        ends = np.searchsorted(self._keys, _pairs(result, score[row]))
+        return row, self._starts[result + 1], ends - self._starts[result + 1]
 
 
 def move_order(result: Indices, gain: Floats) -> Indices:
@@ -165,25 +168,5 @@ def salt(size: int) -> Indices:
     return np.random.default_rng(0).integers(2**63, size=size)
 
 
-@kernel
-def _list_spans(
-    starts: Indices, gain: Floats, offsets: Indices, held: Indices, score: Floats, spans: Indices
-) -> int:
-    """Write the row, first move and length of each run of suspected moves, and count the runs."""
-    count = 0
-    for row in range(len(score)):
-        if score[row] == -np.inf:
-            continue
-        # The entry before a row's own stands for the moves that leave no trace.
-        for entry in range(offsets[row] - 1, offsets[row + 1]):
-            result = held[entry] if entry >= offsets[row] else -1
-            first, stop = starts[result + 1], starts[result + 2]
-            if first == stop or gain[first] <= -score[row]:
-                continue
-            last = first
-            while stop - last > 1:
-                middle = (last + stop) >> 1
-                last, stop = (middle, stop) if gain[middle] > -score[row] else (last, middle)
-            spans[0, count], spans[1, count], spans[2, count] = row, first, stop - first
-            count += 1
-    return count
+def _pairs(first: Indices, second: Floats) -> NDArray[np.complex128]:
+    return np.column_stack([first, second]).view(np.complex128).ravel()
