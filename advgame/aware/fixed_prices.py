@@ -42,6 +42,10 @@ class FixedPrices(NamedTuple):
         """As `solve_columns`, for rows whose columns have these `terms`."""
         gain = terms[:, self.column] - self.term
         offered = (gain > 0) & np.isfinite(self.cost) & (self.cost <= budget[:, None])
+        if (least := self.cost.min(initial=np.inf)) > 0:
+            # If a cheapest move is enough, the answer is one move that gains at least as much.
+            best = gain.T[self.cost == least].max(axis=0, initial=0)
+            offered &= gain >= np.where(best >= gap, best, 0)[:, None]
         row, move = np.nonzero(offered)
         own = Moves(self.column[move], self.cost[move], gain[offered])
         offsets = np.searchsorted(row, np.arange(len(gap) + 1))

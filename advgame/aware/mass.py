@@ -83,7 +83,9 @@ class _Block:
         self._undos = undos = undos.take(np.lexsort((-merit, -undos.log_ratio, undos.row)))
         self._rows, first, self._place = np.unique(undos.row, True, True)
         self._rank = np.arange(len(undos.row)) - first[self._place]
-        self._by_group = np.lexsort((undos.group, undos.row))
+        self._by_group = np.argsort(
+            undos.row * (undos.group.max(initial=0) + 1) + undos.group, kind="stable"
+        )
         self._log_series = undos.log_series()
         self._alive = np.ones(len(undos.row), np.bool_)
         self._verdict_of = np.zeros(len(undos.row), np.int64)

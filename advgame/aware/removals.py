@@ -2,7 +2,7 @@
 
 The cheapest camouflage then removes words by falling gain, the earlier of equals first. So the
 origins put back any few suspected words that no word of the row precedes. They are counted in the
-order of `mass` and `search`, since that decides the rows that reach the cap.
+order of `mass` and `row_search`, since that decides the rows that reach the cap.
 """
 
 import heapq
@@ -206,7 +206,7 @@ def _combine(
     mass: float,
     cap: int,
 ) -> tuple[float, int, int]:
-    """The mass, origins and queries after `Search`, where every undo can join every other."""
+    """The mass, origins and queries after `RowSearch`, where every undo can join every other."""
     places, bound, held = undos
     length, most = rows.length[row], rows.most[row]
     deepest = most + ((most + 1) * words.price < rows.reward[row] * REWARD_SLACK)

@@ -10,7 +10,7 @@ from sklearn.preprocessing import KBinsDiscretizer, OneHotEncoder
 
 from advgame import AdversaryAwareClassifier, FeatureCosts, NaiveBayes
 from advgame.aware.lookup import ScoreLookup
-from advgame.aware.places import Cells
+from advgame.aware.places import Cells, Places
 
 
 def orders(seed, dtype=np.float64):
@@ -44,6 +44,14 @@ def test_the_score_is_the_models_own_at_edges_blanks_and_new_categories(trained,
     score, error = ScoreLookup.build(target, list(table), table).measure(Cells(table))
     assert np.all(np.abs(score - target(table)) <= error)
     assert error.max() < 1e-9
+
+
+@pytest.mark.parametrize("count", [4, 100])
+def test_a_number_takes_the_place_of_the_end_below_only_if_both_ends_agree(count):
+    values = np.append(np.arange(count), [1.25, np.nan])
+    places = Places(values, np.arange(count), np.arange(count) // 2)
+    numbers = np.array([-5, 0, 0.5, 1, 1.25, 1.5, 2.5, 3, count + 5, np.nan, np.inf])
+    assert places.of(numbers).tolist() == [0, 0, 0, 1, count, -1, 2, 3, count - 2, count + 1, -1]
 
 
 def test_new_numbers_need_no_call_to_the_model(monkeypatch):
