@@ -77,7 +77,7 @@ class Places:
             )
         else:
             below = np.searchsorted(ends, cells)
-        places = place_of.take(2 * below + (ends.take(below, mode="clip") == cells))
+        places: Indices = place_of.take(2 * below + (ends.take(below, mode="clip") == cells))
         if (others := (places < 0) | ~np.isfinite(cells)).any():
             places[others] = self._of_listed(numbers[others])
         return places
