@@ -4,14 +4,13 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from scipy.special import log_expit
 
-from advgame.aware.mass import Effort, Mass, weigh
+from advgame.aware.mass import Mass, weigh
 from advgame.aware.tables import TableOrigins
-from advgame.aware.undos import Observed
+from advgame.aware.undos import Effort, Observed
 from advgame.aware.words import WordOrigins
-from advgame.core.arrays import Flags, Floats
+from advgame.core.arrays import Flags, Floats, Values
 from advgame.core.instances import take
 from advgame.scores import Model
 
@@ -39,11 +38,13 @@ class Decider:
     max_queries: int
     goal: str
 
-    def __call__(self, instances: Any, reward: Floats) -> Any:
+    def __call__(self, instances: Any, reward: Floats) -> dict[str, Values]:
         return self.weigh(instances, reward)[0]
 
-    def weigh(self, instances: Any, reward: Floats, top: int = 0) -> tuple[Any, Observed, Mass]:
-        """The table of `AdversaryAwareClassifier.bounds`, and what it was worked out from."""
+    def weigh(
+        self, instances: Any, reward: Floats, top: int = 0
+    ) -> tuple[dict[str, Values], Observed, Mass]:
+        """The columns of `AdversaryAwareClassifier.bounds`, and what they were worked out from."""
         observed = self.space.observe(instances, reward)
         score = observed.score
         flagged = score > 0
@@ -52,7 +53,17 @@ class Decider:
             flagged[borderline] = self.target.flags(take(instances, borderline))
             # The plain model's own verdict settles which side of zero these are on.
             score[borderline] = np.where(flagged, 2 * rounding_error, 0)[borderline]
-        mass = weigh(observed, flagged, Effort(self._settled, self.max_queries, self.combine, top))
+        table, mass = self.decide(observed, flagged, top)
+        return table, observed, mass
+
+    def decide(
+        self, observed: Observed, flagged: Flags, top: int = 0
+    ) -> tuple[dict[str, Values], Mass]:
+        """The same for rows that are read already, given the plain model's verdicts."""
+        score = observed.score
+        enough = self._enough if self.goal == "decision" else None
+        effort = Effort(self._settled, self.max_queries, self.combine, top, enough)
+        mass = weigh(observed, flagged, effort)
         lower, upper = (
             aware_score(score, bound, self.attack_rate) for bound in (mass.lower, mass.upper)
         )
@@ -65,11 +76,18 @@ class Decider:
             "queries": mass.queries,
             "capped": mass.capped,
         }
-        return pd.DataFrame(table), observed, mass
+        return table, mass
 
     def log_odds(self, score: Floats) -> Floats:
         """The log odds of the malicious class: the score, with the threshold put back."""
         return score + self.target.sign * self.target.threshold
+
+    def _enough(self, score: Floats) -> Floats:
+        """The log mass at which the aware score of a passed row is zero."""
+        if self.attack_rate == 0:
+            return np.full(len(score), np.inf)
+        missing = self.attack_rate * np.exp(score) - np.expm1(score)
+        return np.asarray(np.log(missing) - np.log(self.attack_rate) - score)
 
     def _settled(self, score: Floats, lower: Floats, upper: Floats) -> Flags:
         lower, upper = (aware_score(score, bound, self.attack_rate) for bound in (lower, upper))

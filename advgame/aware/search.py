@@ -1,140 +1,117 @@
-"""The search among one row's combinations of undos, likeliest first."""
+"""The search among each row's combinations of undos, likeliest first, in waves of queries."""
 
-import heapq
-import math
-from collections import defaultdict
-from collections.abc import Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import sparse
 
-from advgame.aware.undos import Undos
-
-# Sums of decimal costs carry rounding error, so the oracle decides what is this near the reward.
-_COST_SLACK = 1 + 1e-9
-
-type Combination = tuple[int, ...]
+from advgame.aware.row_search import Node, RowSearch, UndoLists, Verdict
+from advgame.aware.undos import FIRST_SEARCH_WAVE, LARGEST_WAVE, REWARD_SLACK, Undos
+from advgame.core.arrays import Flags, Floats, Indices, ranges, rows_of
 
 
-class Verdict(NamedTuple):
-    """One entry of `Answers`."""
+class Verdicts(NamedTuple):
+    """The part of `Answers` that guides a search. Candidate i relied on `sizes[i]` features."""
 
-    extendable: bool
-    relied_on: Sequence[int]
+    extendable: Flags
+    sizes: Indices
+    relied_on: Indices
 
+    @classmethod
+    def join(cls, parts: "list[Verdicts]") -> "Verdicts":
+        none = cls(np.empty(0, np.bool_), np.empty(0, np.int64), np.empty(0, np.int64))
+        return cls(*map(np.concatenate, zip(none, *parts, strict=True)))
 
-class Node(NamedTuple):
-    """A combination, and the first undo that may still join it."""
+    def take(self, which: Indices) -> "Verdicts":
+        sizes = self.sizes[which]
+        relied_on = self.relied_on[ranges(np.cumsum(self.sizes)[which] - sizes, sizes)]
+        return Verdicts(self.extendable[which], sizes, relied_on)
 
-    undone: Combination
-    start: int
-    cost: float
-    log_ratio: float
+    def listed(self, first_key: Indices) -> list[Verdict]:
+        """Each candidate's verdict, with its features numbered from its `first_key`."""
+        keys, ends = (
+            (np.repeat(first_key, self.sizes) + self.relied_on).tolist(),
+            self.sizes.cumsum(),
+        )
+        spans = zip(self.extendable.tolist(), self.sizes.tolist(), ends.tolist(), strict=True)
+        return [None if extendable else keys[end - size : end] for extendable, size, end in spans]
 
 
 class Search:
-    """Grows combinations one undo at a time, from the verdicts on `undos` taken alone.
+    """The searches of `rows`, which start from the verdicts on their `undos` taken `alone`.
 
-    `undos` come by falling ratio, and `changes[i]` lists the features that undo i takes away.
+    `undos` come by row and falling ratio. Row m of the CSR matrix `changes` marks the features that
+    undoing move m takes away. `reward` has an entry for each of `rows`.
     """
 
     def __init__(
-        self, undos: Undos, changes: Sequence[Sequence[int]], alone: list[Verdict], reward: float
+        self, rows: Indices, reward: Floats, undos: Undos, alone: Verdicts, changes: Any
     ) -> None:
-        kept = _worth_combining(changes, alone)
-        self.undos = undos = undos.take(kept)
-        self._group, self._cost, self._most, self._log_ratio = (
-            array.tolist() for array in (undos.group, undos.cost, undos.most, undos.log_ratio)
+        self._n_moves, self._width = changes.shape
+        changed, first_key = changes[undos.move], undos.row * self._width
+        changer = rows_of(changed.indptr)
+        key = first_key[changer] + changed.indices
+        kept = _worth_combining(alone, first_key, changer, key)
+        key, changer = key[kept[changer]], (np.cumsum(kept) - 1)[changer[kept[changer]]]
+        changers: dict[int, list[int]] = {}
+        for feature, undo in zip(key.tolist(), changer.tolist(), strict=True):
+            changers.setdefault(feature, []).append(undo)
+        undos = undos.take(kept)
+        lists = UndoLists(
+            undos.group.tolist(),
+            undos.cost.tolist(),
+            undos.most.tolist(),
+            undos.log_ratio.tolist(),
+            np.logaddexp(0, undos.log_series()).tolist(),
+            alone.take(np.flatnonzero(kept)).listed(first_key[kept]),
+            changers,
         )
-        self._budget = reward * _COST_SLACK
-        self._changers: defaultdict[int, list[int]] = defaultdict(list)
-        for place, undo in enumerate(kept):
-            for feature in changes[undo]:
-                self._changers[feature].append(place)
-        # Theorem 5.4's upper bound, over the undos from each place on.
-        factors = np.logaddexp(0, undos.log_series())
-        self._log_rest = _log_expm1(np.append(np.cumsum(factors[::-1])[::-1], 0)).tolist()
-        self._verdicts: dict[Combination, Verdict] = {
-            (place,): alone[undo] for place, undo in enumerate(kept)
+        spans = map(range, *np.searchsorted(undos.row, [rows, rows + 1]).tolist())
+        self._searches = {
+            row: RowSearch(lists, span, each * REWARD_SLACK)
+            for row, span, each in zip(rows.tolist(), spans, reward.tolist(), strict=True)
         }
-        self._visited: set[tuple[Combination, int]] = set()
-        self._queue: list[tuple[float, int, Node, Sequence[int], int]] = []
-        self._pushed = 0
-        for place in range(len(kept)):
-            self._expand(self._child(Node((), 0, 0.0, 0.0), place, in_order=True))
+        self._move, self._wave = undos.move, FIRST_SEARCH_WAVE
+        self._proposed: list[tuple[int, Node]] = []
 
-    @property
-    def log_unexplored(self) -> float:
-        """An upper bound on the log ratio of all the origins that are not yet proposed."""
-        bounds = [
-            node.log_ratio
-            + self._log_rest[options[at] if isinstance(options, range) else node.start]
-            for _, _, node, options, at in self._queue
+    def log_unexplored(self, rows: Indices) -> Floats:
+        """An upper bound on the log ratio of each row's origins that are not yet proposed."""
+        bounds = [[-np.inf, *self._searches[row].unexplored()] for row in rows.tolist()]
+        firsts = np.cumsum([0, *map(len, bounds)])[:-1]
+        return np.asarray(np.logaddexp.reduceat(list(chain(*bounds)), firsts))
+
+    def propose(self, rows: Indices, allowed: Indices) -> tuple[Indices, Any]:
+        """The next wave's candidates, at most `allowed` a row: their rows, and a CSR of moves."""
+        self._proposed = [
+            (row, node)
+            for row, most in zip(rows.tolist(), allowed.tolist(), strict=True)
+            for node in self._searches[row].propose(min(self._wave, most))
         ]
-        return float(np.logaddexp.reduce(bounds))
+        self._wave = min(2 * self._wave, LARGEST_WAVE)
+        undone = [node[0] for _, node in self._proposed]
+        moves = self._move[np.fromiter(chain(*undone), np.int64)]
+        cells = np.ones_like(moves), moves, np.cumsum([0, *map(len, undone)])
+        row = np.array([row for row, _ in self._proposed], np.int64)
+        return row, sparse.csr_array(cells, (len(row), self._n_moves))
 
-    def propose(self, count: int) -> list[Node]:
-        """Up to `count` combinations to ask about; none if the search is over."""
-        proposed: list[Node] = []
-        while self._queue and len(proposed) < count:
-            _, _, parent, options, at = heapq.heappop(self._queue)
-            self._push(parent, options, at + 1)
-            node = self._child(parent, options[at], in_order=isinstance(options, range))
-            if node[:2] not in self._visited:
-                self._visited.add(node[:2])
-                if node.undone in self._verdicts:
-                    self._expand(node)
-                else:
-                    proposed.append(node)
-        return proposed
-
-    def learn(self, node: Node, verdict: Verdict) -> None:
-        self._verdicts[node.undone] = verdict
-        self._expand(node)
-
-    def _child(self, parent: Node, undo: int, in_order: bool) -> Node:
-        return Node(
-            tuple(sorted((*parent.undone, undo))),
-            undo + (self._most[undo] == 1) if in_order else parent.start,
-            parent.cost + self._cost[undo],
-            parent.log_ratio + self._log_ratio[undo],
-        )
-
-    def _expand(self, node: Node) -> None:
-        verdict = self._verdicts[node.undone]
-        if verdict.extendable:
-            self._push(node, range(node.start, len(self._cost)), 0)
-        else:
-            # Any origin above this node undoes one of these, so take it out of turn.
-            remedies = {undo for feature in verdict.relied_on for undo in self._changers[feature]}
-            self._push(node, sorted(undo for undo in remedies if undo >= node.start), 0)
-
-    def _push(self, node: Node, options: Sequence[int], first: int) -> None:
-        """Queue the first of `options` that can join `node`; the others follow when it leaves."""
-        groups = {self._group[undo] for undo in node.undone}
-        for at in range(first, len(options)):
-            undo = options[at]
-            fits = self._group[undo] not in groups or 0 < node.undone.count(undo) < self._most[undo]
-            if fits and node.cost + self._cost[undo] < self._budget:
-                self._pushed += 1
-                priority = -(node.log_ratio + self._log_ratio[undo])
-                heapq.heappush(self._queue, (priority, self._pushed, node, options, at))
-                return
+    def learn(self, row: Indices, verdicts: Verdicts) -> None:
+        """The verdicts on the wave that was last proposed, for its rows."""
+        listed = verdicts.listed(row * self._width)
+        for (number, node), verdict in zip(self._proposed, listed, strict=True):
+            self._searches[number].learn(node, verdict)
 
 
-def _worth_combining(changes: Sequence[Sequence[int]], alone: list[Verdict]) -> list[int]:
-    """Corollary 5.3's GV, with the rejected undos that another could rescue."""
-    kept, before = list(range(len(alone))), math.inf
-    while len(kept) < before:
-        changed = {feature for undo in kept for feature in changes[undo]}
-        before = len(kept)
-        kept = [
-            u for u in kept if alone[u].extendable or not changed.isdisjoint(alone[u].relied_on)
-        ]
-    return kept
+def _worth_combining(alone: Verdicts, first_key: Indices, changer: Indices, key: Indices) -> Flags:
+    """Corollary 5.3's GV, with the rejected undos that another could rescue.
 
-
-def _log_expm1(exponent: Any) -> Any:
-    """log(exp(x) - 1), without overflow."""
-    with np.errstate(divide="ignore"):
-        return exponent + np.log(-np.expm1(-exponent))
+    Undo `changer[i]` takes away `key[i]`, which numbers a feature of a row from its `first_key`.
+    """
+    reliant = np.repeat(np.arange(len(alone.sizes)), alone.sizes)
+    needed, kept = first_key[reliant] + alone.relied_on, np.ones_like(alone.extendable)
+    while True:
+        still = alone.extendable.copy()
+        still[reliant[np.isin(needed, key[kept[changer]])]] = True
+        if np.array_equal(still, kept):
+            return kept
+        kept = still
