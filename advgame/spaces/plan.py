@@ -79,9 +79,10 @@ class Plan:
         """Take `other`'s edits for those of `rows` where they cost no more. Statuses are stale."""
         is_better = other.cost <= self.cost[rows]
         kept, place = is_better[other.row], np.cumsum(is_better) - 1
-        answers = other.status[is_better], other.cost[is_better], other.lower_bound[is_better]
         edits = place[other.row[kept]], other.edit[kept], other.times[kept], other.number[kept]
-        self.update(rows[is_better], [Plan(*answers, *edits)])
+        status, cost, bound = other.status, other.cost, other.lower_bound
+        better = Plan(status[is_better], cost[is_better], bound[is_better], *edits)
+        self.update(rows[is_better], [better])
 
     def withdraw_proof(self, rows: Flags, lower_bound: ArrayLike = 0.0) -> None:
         """Withdraw the proofs of these rows: only `lower_bound` is known to hold."""
