@@ -4,6 +4,10 @@ from pathlib import Path
 
 import pytest
 
+# Each core has a worker already. A library's own threads would spin while they wait for it.
+for library in ("OMP", "OPENBLAS", "MKL"):
+    os.environ.setdefault(f"{library}_NUM_THREADS", "1")
+
 
 @pytest.fixture(scope="session")
 def data():
