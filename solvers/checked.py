@@ -37,11 +37,22 @@ def solve_by_highs(
         if presolve:
             kept = useful_moves(problem)
             problem, numbers = problem.restricted_to(kept), numbers[kept]
-        program = camouflage_program(problem)
-        left = seconds_left(time_limit, started)
-        solution = solve_program(program, time_limit=left, canonical=canonical)
+        solution = _solve_in_time(problem, time_limit, started, canonical)
         solutions.append(replace(solution, chosen=numbers[solution.chosen]))
     return BatchSolution.of(solutions)
+
+
+def _solve_in_time(
+    problem: CamouflageProblem, time_limit: float | None, started: float, canonical: bool
+) -> Solution:
+    """Building a long program takes seconds, so the clock is read before that and after."""
+    too_late = Solution(Status.UNKNOWN, lower_bound=0.0)
+    if len(problem) and not seconds_left(time_limit, started):
+        return too_late
+    program, left = camouflage_program(problem), seconds_left(time_limit, started)
+    if len(problem) and not left:
+        return too_late
+    return solve_program(program, time_limit=left, canonical=canonical)
 
 
 def solve_program(

@@ -54,7 +54,10 @@ class _InterruptibleHighs(pulp.HiGHS):
 
     def findSolutionValues(self, lp: pulp.LpProblem, result: Any = None) -> Any:
         if not self._is_given_up:
-            return super().findSolutionValues(lp, result)
+            status, has_solution = super().findSolutionValues(lp, result)
+            # Only the deadline gets here: Ctrl-C raises.
+            is_cancelled = status == pulp.LpSolveStatus.Interrupted
+            return pulp.LpSolveStatus.TimeLimit if is_cancelled else status, has_solution
         # HiGHS is still at work, so only what it has reported can be read.
         incumbent = self._incumbent
         for variable in lp.variables():

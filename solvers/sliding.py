@@ -33,8 +33,8 @@ def solve_slides(
 ) -> tuple[Floats, Floats]:
     """Row r has the slides `offsets[r]:offsets[r + 1]`, sorted by feature and then by cost.
 
-    A row past the limit of nodes goes to HiGHS. If `quick`, the limits are low, and it keeps
-    the best answer so far.
+    A row past the limit of nodes goes to HiGHS. If `quick`, our own searches run whatever the
+    `method`, with low limits, and keep the best answer so far.
     """
     amount, bound = np.full(len(slides.cost), -1.0), np.zeros(len(gap))
     if not np.any((slides.unit_gain > 0) & (slides.length > 0)):

@@ -5,7 +5,7 @@ from scipy import sparse
 
 from advgame.core.arrays import Flags, Floats, Indices
 from advgame.core.utilities import Utilities
-from advgame.hardened.descent import descend
+from advgame.hardened.bfgs import minimise
 from advgame.hardened.problem import Problem
 from advgame.hardened.training import Fit, Setting, Trainer
 
@@ -40,7 +40,7 @@ class TableTrainer(Trainer):
             return value, np.append(slope.weights, slope.bias)
 
         point = np.append(start.weights, start.bias) if start else np.zeros(len(penalty) + 1)
-        point = descend(objective, point, self._inverse, _MOST_STEPS, _TOLERANCE)
+        point = minimise(objective, point, self._inverse, _MOST_STEPS, _TOLERANCE)
         return Fit(point[:-1], point[-1], 0.0)
 
 

@@ -76,7 +76,7 @@ class Plan:
         vars(self).update(vars(Plan.of(self, np.concatenate([self.row[kept], *placed]), *edits)))
 
     def improve(self, rows: Indices, other: "Plan") -> None:
-        """Take `other`'s edits for those of `rows` where they cost no more. Statuses are stale."""
+        """Replace the answers at `rows` by `other`'s, where those cost no more."""
         is_better = other.cost <= self.cost[rows]
         kept, place = is_better[other.row], np.cumsum(is_better) - 1
         edits = place[other.row[kept]], other.edit[kept], other.times[kept], other.number[kept]

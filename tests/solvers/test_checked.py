@@ -42,6 +42,22 @@ def test_a_run_that_ignores_the_time_limit_is_given_up_with_its_answer_and_bound
     assert found.lower_bound <= solve_camouflage(problem).cost <= found.cost
 
 
+def test_a_run_that_is_cancelled_at_its_deadline_is_out_of_time(monkeypatch):
+    def cancel_at_once(call, cancel, *_):
+        cancel()
+        return call()
+
+    monkeypatch.setattr(highs, "run_interruptibly", cancel_at_once)
+    gain = np.random.default_rng(0).integers(100, 1000, 40)
+    program = camouflage_program(CamouflageProblem(range(40), gain + 100, gain, gain.sum() // 2))
+    assert highs.run_highs(program, time_limit=600).status == pulp.LpSolveStatus.TimeLimit
+
+
+def test_no_program_is_built_once_the_time_is_up(monkeypatch):
+    monkeypatch.setattr("solvers.checked.camouflage_program", pytest.fail)
+    assert solve_camouflage(PROBLEM, "highs", time_limit=0).status == Status.UNKNOWN
+
+
 def test_a_requirement_limits_the_number_of_moves():
     assert AtLeast({0: -2, 1: -3, 2: -4}, -5).most_moves(4) == 3
     assert AtLeast({0: 1, 1: -3, 2: -1}, 0).most_moves(3) == 2

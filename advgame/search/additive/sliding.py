@@ -23,6 +23,8 @@ from solvers import Status
 
 _STRETCHES_AT_ONCE = 500_000
 _CUTS, _ROUNDS, _MOST_STRETCHES = 12, 40, 8000
+# Under rules HiGHS takes seconds for more, which is not worth it where no proof can come of it.
+_MOST_UNDER_RULES = 200
 # One curve is settled to this share in a few rounds; several that trade off, only to TOLERANCE.
 _FINE, _FINE_ROUNDS = 1e-7, 10
 
@@ -164,10 +166,9 @@ def _solve(
         share = (_FINE if done < _FINE_ROUNDS else TOLERANCE / 2) * has_reals
         is_open = np.minimum(plan.cost, budget) > bound * (1 + share)
         is_open &= np.isin(np.arange(len(rows)), live)
-        is_open &= (
-            np.bincount(every["row"][np.isnan(every["bulge"])], minlength=len(rows))
-            < _MOST_STRETCHES
-        )
+        is_unprovable = bool(batch.space.rules) & (floor < bound)
+        shapeless = np.bincount(every["row"][np.isnan(every["bulge"])], minlength=len(rows))
+        is_open &= shapeless < np.where(is_unprovable, _MOST_UNDER_RULES, _MOST_STRETCHES)
         reach = np.minimum(plan.cost, budget)[every["row"]]
         kept = is_open[every["row"]] & (every["cost"] <= reach)
         coarse = (_extent(every) > reach / 4) | _near(every, chosen, len(rows), len(listed))

@@ -12,9 +12,9 @@ from typing import NamedTuple
 import numpy as np
 
 from solvers.dp.reduction.core import Attempt, Core, Pick, TooHard, core_within
-from solvers.dp.reduction.descent import descend
 from solvers.dp.reduction.lattice import Lattices
 from solvers.dp.reduction.prices import Prices, Row
+from solvers.dp.reduction.taking import take_in_turn
 from solvers.dp.reduction.targets import Point
 
 # Multiples of the moves left open, and how many dives each gets.
@@ -82,7 +82,7 @@ class Diver(NamedTuple):
         (unit, shift, period), _, is_stray = self.lattices
         moves = self.row.cost, self.row.gain, self.prices.worth, is_stray
         near, closed = (unit, shift, period), np.array(barred, np.int64)
-        is_taken, spent, gained, free, last = descend(
+        is_taken, spent, gained, free, last = take_in_turn(
             *moves, near, *start.fixed, start.free, closed, room, target, open_moves
         )
         return Core(Pick(is_taken, spent, gained), free), last

@@ -13,8 +13,8 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 from advgame import Adversary, FeatureCosts, HardenedClassifier, Utilities
 from advgame.hardened.anchors import anchored
+from advgame.hardened.bfgs import minimise
 from advgame.hardened.columns import column_problem
-from advgame.hardened.descent import descend
 from advgame.hardened.table_training import TableTrainer, inverse_curvature
 from advgame.hardened.threshold import largest_gain
 from advgame.hardened.training import Setting, Trainer
@@ -127,7 +127,7 @@ def test_descent_finds_the_minimum_and_then_a_near_one_sooner():
     for centre in (np.linspace(0, 1, 40), np.linspace(0.1, 0.8, 40)):
         expected = minimize(objective, np.zeros(6), (centre,), jac=True, tol=1e-10).x
         calls.clear()
-        found = descend(partial(objective, centre=centre), np.zeros(6), inverse, 100, 1e-12)
+        found = minimise(partial(objective, centre=centre), np.zeros(6), inverse, 100, 1e-12)
         counts.append(len(calls))
         assert found == pytest.approx(expected, abs=1e-4)
     assert counts[1] < counts[0] / 2

@@ -14,7 +14,7 @@ _SAMPLE = 32
 
 
 @summing_kernel
-def descend(
+def take_in_turn(
     cost: Floats,
     gain: Floats,
     worth: Floats,

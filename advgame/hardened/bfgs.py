@@ -16,7 +16,7 @@ _PATIENCE = 2
 _FLAT = 0.1
 
 
-def descend(
+def minimise(
     objective: Objective, point: Floats, inverse: Floats, most_steps: int, tolerance: float
 ) -> Floats:
     """Minimise by BFGS, from a guess at the `inverse` Hessian that is improved in place.
