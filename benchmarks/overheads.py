@@ -15,6 +15,7 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from threadpoolctl import threadpool_limits
 
 from advgame import (
     AddWords,
@@ -93,6 +94,7 @@ def main():
     parts = {part.__name__: part for part in (hardening, aware, selection)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", choices=parts, help="by default, all")
+    threadpool_limits(1)  # idle threads spin, which would count as CPU time
     for name in parser.parse_args().parts or parts:
         for case, plain, ours in parts[name]():
             print(

@@ -11,6 +11,9 @@ import pandas as pd
 from joblib.hashing import NumpyHasher
 from scipy import sparse
 
+# Hashing makes several copies of the texts.
+_ROWS_AT_ONCE = 20_000
+
 
 class _Hasher(NumpyHasher):  # type: ignore[misc]
     def save(self, obj: Any) -> None:
@@ -52,5 +55,7 @@ def hash_rows(instances: Any, *per_row: object) -> str | None:
     elif isinstance(instances, pd.DataFrame | pd.Series):
         # Far quicker than pickling each cell, where the cells allow it.
         with suppress(TypeError, UnicodeError):
-            instances = pd.util.hash_pandas_object(instances, index=False).to_numpy()
+            starts = range(0, len(instances), _ROWS_AT_ONCE)
+            blocks = [instances.iloc[start : start + _ROWS_AT_ONCE] for start in starts]
+            instances = [pd.util.hash_pandas_object(b, index=False).to_numpy() for b in blocks]
     return hash_object((instances, per_row))
