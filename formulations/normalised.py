@@ -63,6 +63,14 @@ class Rewrites(NamedTuple):
     def writes(self, edit: int) -> list[int]:
         return list(self.written[self.offsets[edit] : self.offsets[edit + 1]].tolist())
 
+    def changes(self, edit: int, counts: dict[int, int]) -> dict[int, int]:
+        """What making `edit` once adds to the counts of a text that began with `counts`."""
+        old = int(self.old[edit])
+        change = {old: -counts[old] if self.every[edit] else -1} if old >= 0 else {}
+        for word in self.writes(edit):
+            change[word] = change.get(word, 0) + 1
+        return change
+
 
 @dataclass(frozen=True, eq=False)
 class NormalisedBatch:
@@ -96,13 +104,11 @@ class NormalisedBatch:
 
     def edited(self, row: int, made: dict[int, int]) -> dict[int, int]:
         """The row's counts after each edit is `made` so many times."""
-        before, edits = self.words(row), self.rewrites
+        before = self.words(row)
         after = dict(before)
         for edit, times in made.items():
-            if (old := int(edits.old[edit])) >= 0:
-                after[old] -= before[old] if edits.every[edit] else times
-            for word in edits.writes(edit):
-                after[word] = after.get(word, 0) + times
+            for word, change in self.rewrites.changes(edit, before).items():
+                after[word] = after.get(word, 0) + times * change
         return after
 
     def sums(self, counts: dict[int, int]) -> tuple[float, float]:

@@ -203,10 +203,20 @@ class NormalisedSolver:
         self, batch: NormalisedBatch, row: int, fixed: Counter[int], found: _Relaxed
     ) -> int:
         """The edit whose effect on the score falls furthest short of its promise."""
-        total, size = batch.sums(batch.edited(row, fixed))
-        shortfall = {}
-        for edit, (gained, grown) in found.promised.items():
-            real = batch.sums(batch.edited(row, fixed + Counter([edit])))
-            hoped = self.weighting.ratio(total + gained, max(size + grown, 1e-9))
-            shortfall[edit] = (float(self.weighting.ratio(*real) - hoped), found.made[edit])
-        return max(shortfall, key=shortfall.__getitem__)
+        edits, weighting = list(found.promised), self.weighting
+        before, counts = batch.words(row), batch.edited(row, fixed)
+        changes = [
+            (at, word, counts.get(word, 0), change)
+            for at, edit in enumerate(edits)
+            for word, change in self.rewrites.changes(edit, before).items()
+        ]
+        at, word, held, change = np.array(changes, np.int64).reshape(-1, 4).T
+        rises = np.subtract(weighting.terms(word, held + change), weighting.terms(word, held))
+        total, size = batch.sums(counts)
+        gained, grown = (np.bincount(at, rise, len(edits)) for rise in rises)
+        hoped = np.array(list(found.promised.values()))
+        shortfall = weighting.ratio(total + gained, np.maximum(size + grown, 0)) - weighting.ratio(
+            total + hoped[:, 0], np.maximum(size + hoped[:, 1], 1e-9)
+        )
+        ranks = list(zip(shortfall.tolist(), map(found.made.get, edits), strict=True))
+        return edits[ranks.index(max(ranks))]

@@ -20,8 +20,12 @@ OPTION = np.dtype(
     + [(name, np.int32) for name in ("edit", "times", "also", "is_every")]
 )
 # A word has `count` occurrences, of which `left` can be edited. It was in the text if `original`.
-# `supply` is how often swaps can write it.
-WORD = np.dtype([(name, np.int32) for name in ("count", "left", "original", "supply", "is_listed")])
+# Swaps can write it `supply` times, and each at best adds `gained` to A and `grown` to Q.
+WORD = np.dtype(
+    [(name, np.float64) for name in ("gained", "grown")]
+    + [(name, np.int32) for name in ("count", "left", "original", "supply", "is_listed")],
+    align=True,
+)
 MAX_COPIES = 1000
 
 type Records = NDArray[Any]
@@ -71,24 +75,7 @@ def list_options(
     """The options that cost at most `most`, where a text passes if A + bias * N <= 0."""
     tally, table, rewrites, own = text.tally, text.table, text.rewrites, text.tally[WORDS]
     tally[OPTIONS] = tally[GROUPS] = tally[IS_CUT] = tally[HAS_SWAPS] = 0
-    listed = own
-    for k in range(own):
-        old = text.listed[k]
-        for swap in range(table.swap_offsets[old], table.swap_offsets[old + 1]):
-            edit = table.swaps[swap]
-            if text.state[old].left and _is_open(text, edit, most):
-                tally[HAS_SWAPS] = 1
-                for at in range(rewrites.offsets[edit], rewrites.offsets[edit + 1]):
-                    state = text.state[rewrites.written[at]]
-                    state.supply += min(
-                        text.state[old].left, int(min(most / rewrites.cost[edit], 1e6))
-                    )
-                    if not state.is_listed:
-                        state.is_listed, text.listed[listed], listed = (
-                            1,
-                            rewrites.written[at],
-                            listed + 1,
-                        )
+    listed = _list_written(text, bias, most)
     # A rival that the row holds may be no use to it, so its cost does not count.
     excused, last = 0.0, 0.0
     while True:
@@ -111,6 +98,41 @@ def list_options(
     for k in range(listed):
         text.state[text.listed[k]].supply = 0
         text.state[text.listed[k]].is_listed = k < own
+
+
+@subkernel
+def _list_written(text: Text, bias: float, most: float) -> int:
+    """Append the words that swaps can write to the row's, price them, and return how many are."""
+    table, rewrites, listed, most_writes = text.table, text.rewrites, text.tally[WORDS], 0
+    for k in range(text.tally[WORDS]):
+        old = text.listed[k]
+        for swap in range(table.swap_offsets[old], table.swap_offsets[old + 1]):
+            edit = table.swaps[swap]
+            if not (text.state[old].left and _is_open(text, edit, most)):
+                continue
+            text.tally[HAS_SWAPS], times = 1, int(min(most / rewrites.cost[edit], 1e6))
+            for at in range(rewrites.offsets[edit], rewrites.offsets[edit + 1]):
+                new, copies = rewrites.written[at], 1
+                for earlier in range(rewrites.offsets[edit], at):
+                    copies += rewrites.written[earlier] == new
+                most_writes = max(most_writes, copies * (times + 1) - 1)
+                state = text.state[new]
+                state.supply += min(text.state[old].left, times)
+                if not state.is_listed:
+                    state.is_listed, text.listed[listed], listed = 1, new, listed + 1
+    for k in range(listed):
+        state = text.state[text.listed[k]]
+        state.supply, low = min(state.supply, most_writes), _lowest(text, text.listed[k])
+        state.gained, grown, side = np.inf, np.inf, 1.0 if bias >= 0 else -1.0
+        # However many copies are written, each has at best the best average effect.
+        for copies in range(1, state.supply + 1):
+            more, bigger = _rise(text, text.listed[k], low, state.count, copies, bias)
+            state.gained, grown = (
+                min(state.gained, more / copies),
+                min(grown, side * bigger / copies),
+            )
+        state.grown = side * grown
+    return int(listed)
 
 
 @subkernel
@@ -182,10 +204,8 @@ def _list_occurrences(text: Text, word: int, bias: float, most: float) -> None:
             if _is_open(text, edit, most):
                 gained, grown = lost, np.sign(bias) * shrunk
                 for at in range(rewrites.offsets[edit], rewrites.offsets[edit + 1]):
-                    new = rewrites.written[at]
-                    highest = text.state[new].count + text.state[new].supply - 1
-                    more, bigger = _rise(text, new, _lowest(text, new), highest, 1, bias)
-                    gained, grown = gained + more, grown + bigger
+                    new = text.state[rewrites.written[at]]
+                    gained, grown = gained + new.gained, grown + new.grown
                 _add(text, bias, most, rewrites.cost[edit], gained, grown, edit, 1, -1)
         _open_group(text)
 

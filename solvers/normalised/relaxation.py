@@ -14,8 +14,10 @@ from solvers.normalised.options import (
 )
 
 # A group may take its options from `low` up to `high`. The LP has it `at` one, on the way to
-# `next`, and had it at `before` for the last multiplier.
-GROUP = np.dtype([(name, np.int32) for name in ("low", "high", "base", "at", "next", "before")])
+# `next`, and had it at `before` for the last multiplier. It `is_every` if all those options are.
+GROUP = np.dtype(
+    [(name, np.int32) for name in ("low", "high", "base", "at", "next", "before", "is_every")]
+)
 _STRICTLY, SLACK = 1 - 1e-12, 1e-11
 # What `Work.numbers` holds.
 TOTAL, SIZE, BIAS, CAP, UNIT, MOST_EVERY, DONE, ROOT, PRICE, FLOOR, EVERY_COST, FOUND = range(12)
@@ -48,8 +50,9 @@ def open_all(text: Text, work: Work) -> None:
 @inlined
 def confine(text: Text, work: Work, g: int, low: int, high: int) -> None:
     group = work.groups[g]
-    group.low, group.high, group.base = low, high, low
+    group.low, group.high, group.base, group.is_every = low, high, low, 1
     for option in range(low, high):
+        group.is_every &= text.options[option].is_every
         if text.options[option].cost < text.options[group.base].cost:
             group.base = option
     group.at = group.base
@@ -63,7 +66,10 @@ def relax(text: Text, work: Work, multiplier: float) -> tuple[float, float, int]
     """
     options, groups, numbers, count = text.options, work.groups, work.numbers, text.tally[GROUPS]
     total, size, spent, every = numbers[TOTAL], numbers[SIZE], 0.0, 0
+    # A group that starts at an edit of every occurrence may yet leave it for another kind.
+    every_left = int(numbers[MOST_EVERY])
     for g in range(count):
+        every_left -= groups[g].is_every
         base = options[groups[g].base]
         groups[g].before, groups[g].at = groups[g].at, groups[g].base
         total, size, spent, every = (
@@ -72,13 +78,13 @@ def relax(text: Text, work: Work, multiplier: float) -> tuple[float, float, int]
             spent + base.cost,
             every + base.is_every,
         )
-    if spent > most_to_spend(numbers) or every > numbers[MOST_EVERY]:
+    if spent > most_to_spend(numbers) or every_left < 0:
         return np.inf, 0.0, -1
-    if _passes(text, numbers, total, size):
+    if every <= numbers[MOST_EVERY] and _passes(text, numbers, total, size):
         _keep(text, work, count, spent, -1, 0)
         return np.inf, 0.0, -1
     reach = most_to_spend(numbers) - spent
-    floor = _floor_for_every(text, work, multiplier, int(numbers[MOST_EVERY]) - every)
+    floor = _floor_for_every(text, work, multiplier, every_left)
     for g in range(count):
         _steepest(text, work, g, multiplier, floor, reach)
     numbers[FLOOR] = floor if 0 < floor < np.inf else 0.0

@@ -15,6 +15,7 @@ KINDS = {
     "add": ["add"],
     "remove": ["remove"],
     "misspell": ["add", "every"],
+    "misspell or remove": ["remove", "every"],
     "swap": ["swap"],
     "everything": ["add", "remove", "every", "swap"],
 }
@@ -99,3 +100,27 @@ def test_costs_equal_brute_force(kind, method, seeds):
             costs.add(best)
     assert math.inf in costs
     assert max(costs - {math.inf}) >= 2
+
+
+def test_many_swaps_to_one_word_are_proved_without_a_split(monkeypatch):
+    """The norm grows with the square of a count, so the last copy is no measure of them all."""
+    monkeypatch.setattr("solvers.normalised.driver.MAX_NODES", 1)
+    words = np.arange(12)
+    flags = np.zeros(12, bool)
+    rewrites = Rewrites(words + 1, np.ones(12), flags, flags, np.arange(13), 0 * words)
+    weighting = Weighting(np.append(0.0, np.ones(12)), np.ones(13), False, False, 2)
+    counts = sparse.csr_array([[0, *[1] * 12]])
+    # Three swaps leave 9 / sqrt(18) = 2.12, and four 8 / sqrt(24) = 1.63.
+    batch = NormalisedBatch(
+        weighting, rewrites, counts, np.array([2.0]), np.array([4.0]), 0 * words[:1]
+    )
+    assert NormalisedSolver(weighting, rewrites).solve(batch)[0].status == "infeasible"
+
+
+def test_removing_one_word_leaves_the_only_misspelling_for_another():
+    old, every = np.array([0, 1, 0, 1]), np.array([False, False, True, True])
+    rewrites = Rewrites(old, np.ones(4), ~every, every, np.zeros(5, np.int64), old[:0])
+    weighting = Weighting(np.array([5.0, 1.0]), np.ones(2), False, False, 0)
+    limits = np.array([0.5]), np.array([4.0]), np.array([1])
+    batch = NormalisedBatch(weighting, rewrites, sparse.csr_array([[1, 2]]), *limits)
+    assert NormalisedSolver(weighting, rewrites).solve(batch)[0].chosen.tolist() == [0, 3]
