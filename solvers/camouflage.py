@@ -1,6 +1,6 @@
 """Solve camouflage problems by the method of the caller's choice."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import cache
 from pkgutil import resolve_name
 from typing import Any, cast
@@ -66,8 +66,11 @@ def _solver(method: str, options: dict[str, Any]) -> Callable[..., BatchSolution
     if method not in METHODS:
         raise ValueError(f"method must be one of {', '.join(METHODS)}, not {method!r}")
     solver = _named(_SOLVERS[method])
-    known = solver.__kwdefaults__ or {}
-    if unknown := options.keys() - known.keys():
-        takes = ", ".join(known) or "no options"
-        raise ValueError(f"method {method!r} takes {takes}, not {', '.join(sorted(unknown))}")
+    check_options(f"method {method!r}", options, solver.__kwdefaults__ or {})
     return cast(Callable[..., BatchSolution], solver)
+
+
+def check_options(taker: str, options: dict[str, Any], known: Collection[str]) -> None:
+    if unknown := options.keys() - known:
+        takes = ", ".join(known) or "no options"
+        raise ValueError(f"{taker} takes {takes}, not {', '.join(sorted(unknown))}")

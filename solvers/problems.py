@@ -8,7 +8,7 @@ from formulations import CamouflageProblem, total_cost
 from formulations.kinds import Problem
 from formulations.normalised import NormalisedBatch
 from formulations.trees import TreeBatch
-from solvers.camouflage import EXACT_METHODS, METHODS, solve_camouflage
+from solvers.camouflage import EXACT_METHODS, METHODS, check_options, solve_camouflage
 from solvers.solution import Solution
 from solvers.status import Status
 
@@ -56,8 +56,6 @@ def solve(problem: Problem | HasProblem, method: str = "dp", **options: Any) -> 
     if method == "highs":
         from solvers.normalised.highs import solve_by_highs
 
-        if options.get("time_limit", 0) is None:
-            options["time_limit"] = math.inf
         return solve_by_highs(problem, 0, **options)
     from solvers.normalised.driver import NormalisedSolver
 
@@ -67,9 +65,7 @@ def solve(problem: Problem | HasProblem, method: str = "dp", **options: Any) -> 
 def _check_options(problem: Problem, method: str, options: dict[str, Any]) -> None:
     kind = "trees" if isinstance(problem, TreeBatch) else "TF-IDF"
     known = ["time_limit"] if method == "highs" else ["max_work"] if kind == "trees" else []
-    if unknown := sorted(options.keys() - known):
-        takes = ", ".join(known) or "no options"
-        raise ValueError(f"on {kind}, method {method!r} takes {takes}, not {', '.join(unknown)}")
+    check_options(f"on {kind}, method {method!r}", options, known)
 
 
 def is_valid(problem: Problem, solution: Solution) -> bool:

@@ -1,14 +1,15 @@
 """Why the aware classifier decided as it did."""
 
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from advgame.adversary import Adversary
 from advgame.aware.decision import Decider
+from advgame.aware.undos import count_moves
 from advgame.core.instances import take
 
 
@@ -45,16 +46,10 @@ def explain_rows(decider: Decider, adversary: Adversary, instances: Any, top: in
         return Explanation(
             bounds, origins.assign(score=[], cost=[], edits=[]), take(instances, rows)
         )
-    undone = _count_moves([moves for *_, moves in likeliest], len(observed.moves))
+    lists = [moves for *_, moves in likeliest]
+    undone = count_moves(np.fromiter(chain(*lists), np.int64), map(len, lists), len(observed.moves))
     originals = observed.restore(rows, undone)
     attack = adversary.attack(originals, observed.reward[rows])
     edits = attack.to_frame().edits.to_numpy()
     origins = origins.assign(score=attack.score_before, cost=attack.cost, edits=edits)
     return Explanation(bounds, origins, originals)
-
-
-def _count_moves(moves: list[list[int]], width: int) -> Any:
-    """A CSR matrix that counts each list's moves."""
-    flat = np.array([move for each in moves for move in each], np.int64)
-    offsets = np.cumsum([0, *map(len, moves)])
-    return sparse.csr_array((np.ones_like(flat), flat, offsets), (len(moves), width))

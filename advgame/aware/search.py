@@ -4,10 +4,9 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from advgame.aware.row_search import Node, RowSearch, UndoLists, Verdict
-from advgame.aware.undos import FIRST_SEARCH_WAVE, LARGEST_WAVE, REWARD_SLACK, Undos
+from advgame.aware.undos import FIRST_SEARCH_WAVE, LARGEST_WAVE, REWARD_SLACK, Undos, count_moves
 from advgame.core.arrays import Flags, Floats, Indices, ranges, rows_of
 
 
@@ -91,9 +90,8 @@ class Search:
         self._wave = min(2 * self._wave, LARGEST_WAVE)
         undone = [node[0] for _, node in self._proposed]
         moves = self._move[np.fromiter(chain(*undone), np.int64)]
-        cells = np.ones_like(moves), moves, np.cumsum([0, *map(len, undone)])
         row = np.array([row for row, _ in self._proposed], np.int64)
-        return row, sparse.csr_array(cells, (len(row), self._n_moves))
+        return row, count_moves(moves, map(len, undone), self._n_moves)
 
     def learn(self, row: Indices, verdicts: Verdicts) -> None:
         """The verdicts on the wave that was last proposed, for its rows."""

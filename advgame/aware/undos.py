@@ -1,16 +1,23 @@
 """Edits run backwards: what the search for origins needs to know of any form of instance."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from advgame.core.arrays import Flags, Floats, Indices, ranges, rows_of
 
 # Sums of decimal costs carry rounding error, so the oracle decides what is this near the reward.
 REWARD_SLACK = 1 + 1e-9
 FIRST_SEARCH_WAVE, LARGEST_WAVE = 4, 256
+
+
+def count_moves(moves: Indices, sizes: Iterable[int], width: int) -> sparse.csr_array:
+    """A row for each candidate, which undoes the next of `sizes` among `moves`."""
+    offsets = np.cumsum([0, *sizes])
+    return sparse.csr_array((np.ones_like(moves), moves, offsets), (len(offsets) - 1, width))
 
 
 class Effort(NamedTuple):

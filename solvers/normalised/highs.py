@@ -12,20 +12,23 @@ from formulations.normalised_programs import MAX_COPIES, normalised_program
 from solvers.checked import TIME_LIMIT
 from solvers.highs import run_highs
 from solvers.solution import Solution, bounded
+from solvers.timing import seconds_left
 
 _TOLERANCES = {"mip_feasibility_tolerance": 1e-9, "primal_feasibility_tolerance": 1e-9}
 
 
-def solve_by_highs(batch: NormalisedBatch, row: int, time_limit: float = TIME_LIMIT) -> Solution:
+def solve_by_highs(
+    batch: NormalisedBatch, row: int, time_limit: float | None = TIME_LIMIT
+) -> Solution:
     """An answer that does not pass makes the program exact at its norm, and it is solved again."""
-    rewrites, points, bound, deadline = batch.rewrites, [0.0], 0.0, time.monotonic() + time_limit
+    rewrites, points, bound, started = batch.rewrites, [0.0], 0.0, time.monotonic()
     edits = np.flatnonzero(np.isin(rewrites.old, [-1, *batch.words(row)])).tolist()
     # The program allows only so many copies of a word.
     horizon = float(
         MAX_COPIES * rewrites.cost[(rewrites.old < 0) & rewrites.repeat].min(initial=np.inf)
     )
     horizon = horizon if horizon < batch.budget[row] else np.inf
-    while (seconds := deadline - time.monotonic()) > 0:
+    while seconds := seconds_left(time_limit, started):
         program = normalised_program(batch, row, points[1:], edits)
         stats = run_highs(program, time_limit=seconds, **_TOLERANCES) if program.made else None
         if stats is None or stats.status == pulp.LpSolveStatus.Infeasible:

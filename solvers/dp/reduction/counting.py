@@ -62,10 +62,10 @@ def _improve(
     needed = room_to_rival(row, prices, best) if best else math.inf
     if best and needed < 0:
         return best
+    most = _CORE_SIZES[-1] * open_moves
     for size in _CORE_SIZES:
         room = min(room_for(prices, size * open_moves), needed)
         core = core_within(row, prices, room)
-        most = _CORE_SIZES[-1] * open_moves
         if len(core.free) > most:
             break
         # A wider core pays only if it can end the doubt, and the LP's prices leave far more.

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import cached_property
 from itertools import islice
 
 from formulations import CamouflageProblem
@@ -50,20 +51,18 @@ class _Reduction:
         self._row, self._prices, self._attempt, self._core_moves = row, prices, attempt, core_moves
         self._room = room_for(prices, core_moves)
         self._core = core_within(row, prices, self._room)
+        self._near = self._core.free[: 2 * core_moves]
         self._needed = math.inf
 
     def ways(self) -> Iterator[Callable[[], Pick | None]]:
-        """The likeliest first. The lattice is worked out only if it comes to that."""
-        near = self._core.free[: 2 * self._core_moves]
-        gains = self._row.gain[near]
+        """The likeliest first. What a later one needs is worked out only if it comes to that."""
+        gains = self._row.gain[self._near]
         gains.sort()
         # All but an eighth of the moves near the break gain over half as much as the largest.
         is_one_size = 2 * gains[len(gains) // 8] > gains[-1]
         # A core will seldom do then, nor where many moves are within a unit of the break.
         if self._room >= 1 and not is_one_size:
             yield self._by_core
-        lattices = lattices_of(self._row, near)
-        self._diver = Diver(self._row, self._prices, lattices, self._attempt, 2 * self._core_moves)
         if not is_one_size:
             yield self._by_diving
             if self._room < 1:
@@ -77,6 +76,7 @@ class _Reduction:
     def last_resort(self, problem: CamouflageProblem, solve: Solve) -> Solution:
         """Search all moves in doubt. If that meets its limit, the lattice may prove the cost."""
         row, target = self._row, next(self._targets(), None)
+        # First, because the search may use up a time limit.
         cheapest = self._diver.any_at(target) if target else None
         if self._needed == math.inf:
             found = solve(problem)
@@ -88,6 +88,11 @@ class _Reduction:
         if cheapest and found.status in (Status.FEASIBLE, Status.UNKNOWN):
             return _solution(problem, cheapest, cheapest.cost)
         return found
+
+    @cached_property
+    def _diver(self) -> Diver:
+        lattices = lattices_of(self._row, self._near)
+        return Diver(self._row, self._prices, lattices, self._attempt, 2 * self._core_moves)
 
     def _targets(self) -> Iterator[Point]:
         return islice(best_points(self._row, self._prices, self._diver.lattices), _MOST_TARGETS)
